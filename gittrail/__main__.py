@@ -1,0 +1,3 @@
+from gittrail.cli.main import main
+
+main()

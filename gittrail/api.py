@@ -1,0 +1,5 @@
+"""The Python API."""
+
+
+class Trail:
+    pass

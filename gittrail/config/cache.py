@@ -1,0 +1,48 @@
+"""Remembers what a file's bytes validated to, so that unchanged files cost no parser or pydantic import."""
+
+import dataclasses
+import hashlib
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gittrail import __version__
+
+T = TypeVar("T")
+KEPT_ENTRIES = 64
+
+
+class _DataUnpickler(pickle.Unpickler):
+    """Builds our own dataclasses and nothing else, so a planted cache file runs no code."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = getattr(sys.modules.get(module), name, None)
+        if module.startswith("gittrail.") and dataclasses.is_dataclass(found):
+            return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not data")
+
+
+def cached(folder: Path | None, content: bytes, build: Callable[[bytes], T]) -> T:
+    """`build(content)`, for a module-level `build` that returns plain values and dataclasses."""
+    if folder is None:
+        return build(content)
+    # The folder's time changes with every install or checkout of the definitions.
+    installed = os.stat(os.path.dirname(build.__code__.co_filename)).st_mtime_ns
+    label = f"{__version__} {installed} {build.__module__}.{build.__name__}\0"
+    entry = folder / hashlib.sha256(label.encode() + content).hexdigest()
+    with suppress(OSError, EOFError, pickle.UnpicklingError), entry.open("rb") as stream:
+        remembered: T = _DataUnpickler(stream).load()
+        return remembered
+    value = build(content)
+    with suppress(OSError):  # A read-only git directory only costs time.
+        folder.mkdir(parents=True, exist_ok=True)
+        for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_ENTRIES]:
+            old.unlink()
+        draft = entry.with_suffix(f".{os.getpid()}")
+        draft.write_bytes(pickle.dumps(value))
+        draft.replace(entry)
+    return value

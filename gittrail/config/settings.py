@@ -1,0 +1,104 @@
+"""`.gittrail.toml`."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from gittrail.config.gate import GateSettings
+from gittrail.config.ledger import LedgerSettings
+from gittrail.config.validation import Closed, InvalidDataError, validate
+from gittrail.errors import InvalidFileError
+
+SETTINGS_FILE = ".gittrail.toml"
+MAX_SETTINGS_BYTES = 4 * 2**20
+
+
+@dataclass(frozen=True)
+class CommitSettings(Closed):
+    enabled: bool = True
+    protected: tuple[str, ...] | None = None
+    evidence: bool = False
+
+
+@dataclass(frozen=True)
+class PrivacySettings(Closed):
+    mask: bool = True
+    request: Literal["full", "first-line", "none"] = "full"
+    patterns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for pattern in self.patterns:
+            try:
+                re.compile(pattern)
+            except re.error as error:
+                raise ValueError(f"pattern {pattern!r} is not a regular expression: {error}") from None
+
+
+@dataclass(frozen=True)
+class RequireOpsSettings(Closed):
+    exempt_paths: tuple[str, ...] = ()
+    exempt_authors: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Settings(Closed):
+    primary: str | None = None
+    commit: CommitSettings = field(default_factory=CommitSettings)
+    privacy: PrivacySettings = field(default_factory=PrivacySettings)
+    gate: GateSettings = field(default_factory=GateSettings)
+    require_ops: RequireOpsSettings = field(default_factory=RequireOpsSettings)
+    ledger: LedgerSettings = field(default_factory=LedgerSettings)
+
+
+@dataclass(frozen=True)
+class ParsedSettings:
+    """Settings with every invalid key at its default, so a typo in one never switches off another."""
+
+    settings: Settings = field(default_factory=Settings)
+    problem: str | None = None
+    invalid_sections: frozenset[str] = frozenset()
+
+    def is_valid(self, section: str) -> bool:
+        return not self.invalid_sections & {section, "*"}
+
+    def strict(self) -> Settings:
+        if self.problem:
+            raise InvalidFileError(self.problem, hint=f"Correct {SETTINGS_FILE}.", code="invalid_settings")
+        return self.settings
+
+
+def unreadable_settings(cause: object) -> ParsedSettings:
+    return ParsedSettings(problem=f"{SETTINGS_FILE}: {cause}", invalid_sections=frozenset("*"))
+
+
+def parse_settings(content: bytes) -> ParsedSettings:
+    import tomllib
+
+    if len(content) > MAX_SETTINGS_BYTES:
+        return unreadable_settings(f"larger than the limit of {MAX_SETTINGS_BYTES >> 20} MiB")
+    try:
+        table = tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        return unreadable_settings("not UTF-8 text; save it as UTF-8")
+    except RecursionError:
+        return unreadable_settings("nested too deeply")
+    except ValueError as error:
+        return unreadable_settings(error)
+    return _validate_dropping_invalid_keys(table)
+
+
+def _validate_dropping_invalid_keys(table: dict[str, Any]) -> ParsedSettings:
+    problem = None
+    sections: set[str] = set()
+    while True:
+        try:
+            return ParsedSettings(validate(Settings, table, SETTINGS_FILE), problem, frozenset(sections))
+        except InvalidDataError as error:
+            problem = problem or error.message
+            for section, *rest in {item.location[:2] for item in error.problems}:
+                sections.add(str(section))
+                content = table.get(str(section))
+                if rest and isinstance(content, dict) and rest[0] in content:
+                    del content[rest[0]]
+                else:
+                    table.pop(str(section), None)

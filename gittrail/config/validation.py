@@ -1,0 +1,82 @@
+"""Checks outside data against a dataclass, and says what is wrong in a person's terms."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_type_hints
+
+from gittrail.errors import InvalidFileError
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+T = TypeVar("T")
+Location = tuple[str | int, ...]
+
+
+class Closed:
+    """Base of dataclasses for which an unknown key is an error."""
+
+    __pydantic_config__: Any = {"extra": "forbid"}  # noqa: RUF012
+
+
+class Problem(NamedTuple):
+    location: Location
+    text: str
+
+    def __str__(self) -> str:
+        where = ".".join(map(str, self.location))
+        return f"{where}: {self.text}" if where else self.text
+
+
+class InvalidDataError(InvalidFileError):
+    def __init__(self, source: str, problems: list[Problem]) -> None:
+        shown = "; ".join(map(str, problems[:5]))
+        more = f" (and {len(problems) - 5} more)" if len(problems) > 5 else ""
+        super().__init__(f"{source}: {shown}{more}", hint=f"Correct {source}.")
+        self.problems = problems
+
+
+@cache
+def adapter(shape: Any) -> "TypeAdapter[Any]":
+    # pydantic more than doubles start-up, so it loads only when there is something to validate.
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape)
+
+
+def validate(shape: Callable[..., T], data: object, source: str) -> T:
+    from pydantic import ValidationError
+
+    try:
+        value: T = adapter(shape).validate_python(data)
+    except ValidationError as error:
+        problems = [
+            Problem(item["loc"], _unknown_key(shape, item["loc"]))
+            if item["type"] == "unexpected_keyword_argument"
+            else Problem(item["loc"], item["msg"].removeprefix("Value error, "))
+            for item in error.errors()
+        ]
+        raise InvalidDataError(source, problems) from None
+    return value
+
+
+def nearest(word: str, choices: list[str]) -> str:
+    from difflib import get_close_matches
+
+    return get_close_matches(word.lower(), choices, n=1, cutoff=0)[0]
+
+
+def _unknown_key(shape: Any, location: Location) -> str:
+    for step in location[:-1]:
+        hints = get_type_hints(shape)
+        if step in hints:  # Other steps are list positions and table names.
+            shape = _dataclass_within(hints[str(step)])
+    names = [field.name for field in dataclasses.fields(shape)]
+    return f"unknown key; the nearest valid one is '{nearest(str(location[-1]), names)}'"
+
+
+def _dataclass_within(annotation: Any) -> Any:
+    if dataclasses.is_dataclass(annotation):
+        return annotation
+    return next(filter(None, map(_dataclass_within, get_args(annotation))), None)

@@ -1,0 +1,1 @@
+"""The archive gate: committed trail files keep their bytes."""

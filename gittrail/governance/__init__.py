@@ -1,0 +1,1 @@
+"""Profiles, routing, the glossary and the charter."""

@@ -1,0 +1,1 @@
+"""Agent hosts and the MCP server."""

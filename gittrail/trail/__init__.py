@@ -1,0 +1,1 @@
+"""The trail's files: their layout, events, reading, appending and journal."""
