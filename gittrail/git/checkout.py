@@ -1,0 +1,89 @@
+"""The state of a checkout: what is dirty, ignored or under way, and which other checkouts there are."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from gittrail.errors import CannotCheckError
+from gittrail.git.repo import Repo, literal, nul_joined
+
+_OPERATION_MARKERS = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase or am",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "SQUASH_MSG": "squash merge",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_LOG": "bisect",
+}
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1}
+
+
+class Status(NamedTuple):
+    head: str | None
+    branch: str | None
+    dirty: dict[str, str]
+    """Path to git's two-letter state, `??` for an untracked file."""
+    unmerged: list[str]
+
+
+def read_status(repo: Repo, *, within: Sequence[str] = (), excluding: Sequence[str] = ()) -> Status:
+    options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "-uall", "--no-renames")
+    pathspecs = [*map(literal, within), *(f":(top,literal,exclude){path}" for path in excluding)]
+    headers, dirty, unmerged = {}, {}, []
+    for line in repo.fields("status", *options, "--ignore-submodules=dirty", "--", *pathspecs):
+        if line[0] == "#":
+            _, key, value = line.split(" ", 2)
+            headers[key] = value
+            continue
+        path = line.split(" ", _FIELDS_BEFORE_PATH[line[0]])[-1]
+        dirty[path] = "??" if line[0] == "?" else line[2:4]
+        if line[0] == "u":
+            unmerged.append(path)
+    head, branch = headers["branch.oid"], headers["branch.head"]
+    return Status(
+        None if head == "(initial)" else head, None if branch == "(detached)" else branch, dirty, unmerged
+    )
+
+
+def operation_in_progress(repo: Repo) -> str | None:
+    for marker, operation in _OPERATION_MARKERS.items():
+        if (repo.git_dir / marker).exists():
+            return operation
+    if (repo.git_dir / "reftable").is_dir():  # There these two markers are refs, not files.
+        for marker in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
+            if repo.attempt("rev-parse", "-q", "--verify", marker).returncode == 0:
+                return _OPERATION_MARKERS[marker]
+    return None
+
+
+def ignore_rules(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
+    """For each ignored path, tracked or not, the rule that ignores it as `file:line:pattern`."""
+    if not paths:
+        return {}
+    fields = repo.fields(
+        "check-ignore", "--no-index", "-v", "-z", "--stdin", stdin=nul_joined(list(paths)), ok=(0, 1)
+    )
+    matches = zip(*[iter(fields)] * 4, strict=True)
+    # -v also reports the negated patterns that un-ignore a path.
+    return {path: f"{file}:{line}:{rule}" for file, line, rule, path in matches if not rule.startswith("!")}
+
+
+def is_sparse(repo: Repo) -> bool:
+    return (repo.git_dir / "info/sparse-checkout").exists() and repo.config_flag("core.sparsecheckout")
+
+
+def other_checkouts(repo: Repo) -> list[Repo]:
+    if not (repo.common_dir / "worktrees").is_dir():
+        return []
+    found = []
+    for field in repo.fields("worktree", "list", "--porcelain", "-z"):
+        if field.startswith("worktree "):
+            try:
+                other = Repo.discover(Path(field.removeprefix("worktree ")))
+            except CannotCheckError:  # Deleted without `git worktree remove`.
+                continue
+            if not other.bare and other.common_dir == repo.common_dir and other.git_dir != repo.git_dir:
+                found.append(other)
+    return found

@@ -1,0 +1,51 @@
+"""How HEAD got from one commit to the next, and what each step changed."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gittrail.git.objects import empty_tree
+from gittrail.git.repo import Repo
+
+_AUTHORING = (
+    "commit:",
+    "commit (initial)",
+    "commit (amend)",
+    "commit (cherry-pick)",
+    "cherry-pick",
+    "revert",
+    "am:",
+)
+_MOST_MOVES = 1000
+
+
+class Move(NamedTuple):
+    old: str | None
+    new: str
+    authored: bool
+    """A commit made here, as opposed to a pull, merge, rebase, reset or switch."""
+
+
+def head_moves(repo: Repo, start: str | None, end: str) -> list[Move]:
+    """Oldest first. Without a reflog that reaches back to `start`, the whole way counts as authored."""
+    options = ("-g", "-z", f"-n{_MOST_MOVES}", "--no-show-signature", "--format=%H %gs")
+    log = [
+        (entry.partition(" ")[0], entry.partition(" ")[2])
+        for entry in repo.fields("log", *options, "HEAD", "--")
+    ]
+    olds = [*(commit for commit, _ in log[1:]), None]
+    moves: list[Move] = []
+    for (new, reason), old in zip(log, olds, strict=False):
+        authored = reason.startswith(_AUTHORING)
+        if moves and moves[-1].authored == authored:
+            moves[-1] = moves[-1]._replace(old=old)
+        else:
+            moves.append(Move(old, new, authored))
+        if old == start:
+            return moves[::-1]
+    return [Move(start, end, authored=True)]
+
+
+def moved_paths(repo: Repo, move: Move, excluding: Sequence[str]) -> list[str]:
+    pathspecs = [f":(top,literal,exclude){path}" for path in excluding]
+    options = ("-r", "-z", "--name-only", "--no-renames")
+    return repo.fields("diff-tree", *options, move.old or empty_tree(repo), move.new, "--", *pathspecs)

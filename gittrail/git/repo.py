@@ -1,0 +1,159 @@
+"""Finds a repository and runs git in it, free of the caller's locale, hooks and replacement objects."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from gittrail.errors import CannotCheckError, GitError
+
+_LOCATION_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_PREFIX")
+_OUTPUT_VARIABLES = (
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_DIFF_OPTS",
+)
+_FIXED_VARIABLES = {
+    "LC_ALL": "C",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",  # Reading must never hold index.lock against the user's own git.
+    "GIT_TERMINAL_PROMPT": "0",
+}
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+Completed = subprocess.CompletedProcess[bytes]
+
+
+class Repo:
+    """One checkout, or a bare repository. Paths given to and returned by git are relative to `top`."""
+
+    def __init__(self, top: Path, git_dir: Path, common_dir: Path, object_format: str, *, bare: bool) -> None:
+        self.top = top
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        self.object_format = object_format
+        self.bare = bare
+        self.env = {
+            **_neutral_environment(),
+            "GIT_DIR": str(git_dir),
+            "GIT_GRAFT_FILE": str(git_dir / "gittrail-no-grafts"),
+            **({} if bare else {"GIT_WORK_TREE": str(top)}),
+        }
+
+    @classmethod
+    def discover(cls, folder: Path | None = None) -> "Repo":
+        """The repository that holds `folder`. With no folder, the one that git itself would use."""
+        if folder is not None or "GIT_DIR" not in os.environ:
+            return cls._locate(folder, {})
+        named = cls._locate(None, {key: os.environ[key] for key in _LOCATION_VARIABLES if key in os.environ})
+        if "GIT_WORK_TREE" in os.environ or named.bare:
+            return named
+        # Hooks of linked worktrees set GIT_DIR alone, and git then takes any subdirectory for the top.
+        try:
+            found = cls._locate(None, {})
+        except CannotCheckError:
+            return named
+        return found if found.git_dir == named.git_dir else named
+
+    @classmethod
+    def _locate(cls, folder: Path | None, location: Mapping[str, str]) -> "Repo":
+        questions = ("--git-dir", "--git-common-dir", "--show-object-format", "--show-toplevel")
+        env = {**_neutral_environment(), **location}
+        done = _spawn(("rev-parse", "--path-format=absolute", *questions), folder, env, b"")
+        answers = os.fsdecode(done.stdout).split("\n")[:-1]
+        if len(answers) < 3:
+            raise CannotCheckError(
+                f"{folder or 'The current directory'} is not inside a usable git repository: {_cause(done)}",
+                hint="Change into a repository, or create one with `git init`.",
+                code="not_a_repository",
+            )
+        git_dir, common_dir, object_format, *top = answers
+        return cls(
+            Path(top[0] if top else git_dir), Path(git_dir), Path(common_dir), object_format, bare=not top
+        )
+
+    def use_hook_index(self) -> None:
+        """Read the index of the commit being made: `git commit -a` hands its hooks a temporary one."""
+        if index := os.environ.get("GIT_INDEX_FILE"):
+            self.env["GIT_INDEX_FILE"] = str(self.top / index)
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> Completed:
+        return _spawn(args, self.top, self.env, stdin)
+
+    def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
+        done = self.attempt(*args, stdin=stdin)
+        if done.returncode not in ok:
+            raise failure(done)
+        return done.stdout
+
+    def text(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).rstrip("\n")
+
+    def fields(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        """The output of a command given `-z`."""
+        return os.fsdecode(self.run(*args, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def config(self, key: str, *, local_only: bool = False) -> str | None:
+        """The last value of `key`, which is spelled in lower case."""
+        values = [
+            value
+            for scope, name, value in self._config
+            if name == key and (not local_only or scope in ("local", "worktree"))
+        ]
+        return values[-1] if values else None
+
+    def config_flag(self, key: str, *, default: bool = False) -> bool:
+        value = self.config(key)
+        return default if value is None else value.lower() not in ("false", "no", "off", "0", "")
+
+    @cached_property
+    def _config(self) -> list[tuple[str, str, str]]:
+        fields = self.fields("config", "--list", "--show-scope", "-z")
+        pairs = (entry.partition("\n") for entry in fields[1::2])
+        return [
+            (scope, name, value if has_value else "true")
+            for scope, (name, has_value, value) in zip(fields[::2], pairs, strict=True)
+        ]
+
+
+def literal(path: str) -> str:
+    """A pathspec that means exactly this file or folder."""
+    return f":(top,literal){path}"
+
+
+def nul_joined(items: list[str]) -> bytes:
+    return os.fsencode("".join(f"{item}\0" for item in items))
+
+
+def failure(done: Completed) -> GitError:
+    command = next(arg for arg in done.args[1:] if not arg.startswith("-") and "=" not in arg)
+    return GitError(f"git {command} failed: {_cause(done)}", hint="Mend what git reports, then try again.")
+
+
+def _cause(done: Completed) -> str:
+    return done.stderr.decode(errors="replace").strip() or f"exit status {done.returncode}"
+
+
+def _neutral_environment() -> dict[str, str]:
+    dropped = {*_LOCATION_VARIABLES, *_OUTPUT_VARIABLES}
+    return {key: value for key, value in os.environ.items() if key not in dropped} | _FIXED_VARIABLES
+
+
+def _spawn(args: tuple[str, ...], folder: Path | None, env: Mapping[str, str], stdin: bytes) -> Completed:
+    try:
+        return subprocess.run(
+            ("git", *args), cwd=folder, env=env, input=stdin, capture_output=True, check=False
+        )
+    except (FileNotFoundError, NotADirectoryError) as error:
+        if error.filename != "git":
+            raise CannotCheckError(
+                f"{folder} is not a directory.",
+                hint="Give a folder in a repository.",
+                code="not_a_repository",
+            ) from None
+        raise CannotCheckError(
+            "git was not found on PATH.", hint="Install git 2.39 or later.", code="git_missing"
+        ) from None
