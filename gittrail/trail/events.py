@@ -1,0 +1,84 @@
+"""The lines of a record. Key order and JSON spelling are Spec Kitty's; our additions go under one key."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, get_args
+
+Json = dict[str, Any]
+Outcome = Literal["done", "failed", "abandoned"]
+Mode = Literal["task_execution", "mission_step", "query"]
+Closer = Literal["agent", "doctor_sweep"]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+MODES: tuple[Mode, ...] = get_args(Mode)
+FORMAT_VERSION = 1
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Started:
+    event: Literal["started"] = "started"
+    invocation_id: str
+    profile_id: str
+    action: str
+    request_text: str
+    actor: str
+    mode_of_work: Mode
+    governance_context_hash: str
+    governance_context_available: bool
+    router_confidence: str | None = None
+    started_at: str
+    mission_id: str | None = None
+    wp_id: str | None = None
+    model_id: str | None = None
+    gittrail: Json | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Completed:
+    event: Literal["completed"] = "completed"
+    invocation_id: str
+    completed_at: str
+    outcome: Outcome
+    closed_by: Closer
+    evidence_ref: str | None = None
+    gittrail: Json | None = None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ArtifactLink:
+    event: Literal["artifact_link"] = "artifact_link"
+    invocation_id: str
+    at: str
+    kind: str = "artifact"
+    ref: str
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class CommitLink:
+    event: Literal["commit_link"] = "commit_link"
+    invocation_id: str
+    at: str
+    sha: str
+
+
+def as_json(event: Started | Completed | ArtifactLink | CommitLink) -> Json:
+    return {key: value for key, value in vars(event).items() if value is not None}
+
+
+def additions(values: Mapping[str, object]) -> Json:
+    """The value of the `gittrail` key, without what is empty."""
+    return {
+        "v": FORMAT_VERSION,
+        **{key: value for key, value in values.items() if value not in (None, [], {})},
+    }
+
+
+def encode(events: Iterable[Json]) -> bytes:
+    return "".join(f"{json.dumps(event)}\n" for event in events).encode()
+
+
+def new_id(moment: datetime) -> str:
+    from ulid import ULID
+
+    return str(ULID.from_datetime(moment))

@@ -1,0 +1,94 @@
+"""Private state under the git directory, out of reach of `git clean` and `reset --hard`.
+
+It holds copies of what was written to the trail, and notes such as the tree's state when an Op opened.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from gittrail.errors import WriteFailedError
+from gittrail.git.repo import Repo
+from gittrail.trail import files
+from gittrail.trail.events import Json
+from gittrail.trail.layout import WORKING_DATA_DIR
+from gittrail.trail.op import parse_line
+
+OPEN_OPS = "open"
+"""The kind of note that each Op has from its open to its close."""
+MAIN_CHECKOUT = "main"
+
+
+class Copy(NamedTuple):
+    checkout: str
+    path: str
+    file: Path
+
+
+class Journal:
+    def __init__(self, repo: Repo) -> None:
+        self.checkout = MAIN_CHECKOUT if repo.git_dir == repo.common_dir else f"worktree-{repo.git_dir.name}"
+        # Agent sandboxes make the git directory read-only, so there is a second place in the work tree.
+        self._places = ((repo.common_dir, "gittrail"), (repo.top, f"{WORKING_DATA_DIR}/gittrail"))
+
+    def put_note(self, kind: str, key: str, note: Json) -> None:
+        """Notes belong to one checkout. `key` must be safe as a file name."""
+        self._write(f"{self._notes(kind)}/{key}.json", json.dumps(note).encode(), files.replace)
+
+    def note(self, kind: str, key: str) -> Json | None:
+        for folder in self.folders():
+            if content := files.read_if_present(folder, f"{self._notes(kind)}/{key}.json"):
+                return parse_line(content)
+        return None
+
+    def note_keys(self, kind: str) -> list[str]:
+        names = {name for folder in self.folders() for name in files.list_folder(folder / self._notes(kind))}
+        return sorted(name.removesuffix(".json") for name in names if name.endswith(".json"))
+
+    def drop_note(self, kind: str, key: str) -> None:
+        for folder in self.folders():
+            with suppress(OSError, WriteFailedError):
+                files.remove(folder, f"{self._notes(kind)}/{key}.json")
+
+    def copy_lines(self, path: str, lines: bytes) -> None:
+        """Adds to the copy of a record, an addendum or the spine."""
+        self.append(self._copy(path), lines)
+
+    def copy_file(self, path: str, content: bytes) -> None:
+        self._write(self._copy(path), content, files.replace)
+
+    def has_copy(self, path: str) -> bool:
+        return any((folder / self._copy(path)).exists() for folder in self.folders())
+
+    def copies(self) -> Iterator[Copy]:
+        """Those of every checkout, removed ones too."""
+        for folder in self.folders():
+            for file in sorted((folder / "copies").rglob("*")):
+                checkout, _, path = file.relative_to(folder / "copies").as_posix().partition("/")
+                if not file.name.endswith(".tmp") and file.is_file() and file.resolve() == file:
+                    yield Copy(checkout, path, file)
+
+    def append(self, name: str, lines: bytes) -> None:
+        """Adds to a file of the journal, such as a log."""
+        self._write(name, lines, lambda root, path, content: files.append(root, path, content, durable=False))
+
+    def folders(self) -> list[Path]:
+        """Where the journal has files."""
+        folders = (root / name for root, name in self._places)
+        return [folder for folder in folders if folder.is_dir() and folder.resolve() == folder]
+
+    def _notes(self, kind: str) -> str:
+        return f"notes/{self.checkout}/{kind}"
+
+    def _copy(self, path: str) -> str:
+        return f"copies/{self.checkout}/{path}"
+
+    def _write(self, name: str, content: bytes, write: Callable[[Path, str, bytes], None]) -> None:
+        (git_dir, private), (top, sandboxed) = self._places
+        try:
+            write(git_dir, f"{private}/{name}", content)
+        except WriteFailedError:
+            files.ignore_working_data(top)
+            write(top, f"{sandboxed}/{name}", content)

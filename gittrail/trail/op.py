@@ -1,0 +1,224 @@
+"""One Op as read from its files. Tolerant: whatever the bytes are, it yields what can be known."""
+
+import codecs
+import json
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from gittrail.trail.events import Json
+from gittrail.trail.layout import record_path
+from gittrail.trail.times import parse_timestamp
+
+_decode = json.JSONDecoder(parse_constant=str).decode  # NaN would make our own JSON output invalid.
+
+
+class Damage(NamedTuple):
+    path: str
+    line: int
+    problem: str
+
+
+class Closure(NamedTuple):
+    event: Json
+    path: str
+
+    @property
+    def amendment(self) -> Json:
+        return _table(_table(self.event.get("gittrail")).get("amendment"))
+
+    @property
+    def reason(self) -> str | None:
+        return _text((self.amendment or _table(self.event.get("gittrail"))).get("reason"))
+
+    @property
+    def kind(self) -> str:
+        if self.amendment:
+            return "amendment"
+        return "sweep" if self.event.get("closed_by") == "doctor_sweep" else "close"
+
+    def to_json(self) -> Json:
+        fields = {key: _text(self.event.get(key)) for key in ("outcome", "closed_by", "completed_at")}
+        return {"kind": self.kind, **fields, "reason": self.reason, "path": self.path}
+
+
+class Op:
+    __slots__ = ("artifacts", "closures", "commits", "damage", "files", "glossary", "id", "started")
+
+    def __init__(self, op_id: str) -> None:
+        self.id = op_id
+        self.started: Json = {}
+        self.closures: list[Closure] = []
+        self.artifacts: list[str] = []
+        self.commits: list[str] = []
+        self.glossary: Json | None = None
+        self.damage: list[Damage] = []
+        self.files: list[str] = []
+
+    def absorb(self, path: str, content: bytes, first_line: int = 1) -> None:
+        """Takes in the lines of the record, of an addendum or of the spine."""
+        self.files.append(path)
+        for number, line in enumerate(split_lines(content), first_line):
+            event = parse_line(line)
+            if event is None:
+                if line.strip():
+                    self.damage.append(Damage(path, number, _what_is_wrong(line)))
+            elif event.get("invocation_id", self.id) != self.id:
+                self.damage.append(Damage(path, number, "the line names another Op"))
+            else:
+                self._take(path, event)
+        if not self.started and not self.damage and path == record_path(self.id):
+            self.damage.append(Damage(path, 1, "there is no started event"))
+
+    def _take(self, path: str, event: Json) -> None:
+        kind = event.get("event")
+        if kind == "started":
+            self.started = self.started or event
+        elif kind == "completed":
+            if all(event != closure.event for closure in self.closures[-8:]):
+                self.closures.append(Closure(event, path))
+        elif kind == "artifact_link" and (ref := _text(event.get("ref"))):
+            self.artifacts.append(ref)
+        elif kind == "commit_link" and (sha := _text(event.get("sha"))):
+            self.commits.append(sha)
+        elif kind == "glossary_checked":
+            self.glossary = event
+
+    @property
+    def closure(self) -> Closure | None:
+        """The one that counts: the latest amendment, else the first close by an agent, else a sweep."""
+        if len(self.closures) < 2:
+            return self.closures[0] if self.closures else None
+        if amendments := [closure for closure in self.closures if closure.amendment]:
+            return max(reversed(amendments), key=lambda closure: str(closure.event.get("completed_at")))
+        return min(self.closures, key=lambda closure: closure.kind == "sweep")
+
+    @property
+    def status(self) -> str:
+        """`open` or `closed`; `damaged` when neither a start nor a closure can be read."""
+        return "closed" if self.closures else "open" if self.started else "damaged"
+
+    def opened(self, key: str) -> str | None:
+        """A text field of the started event, such as `actor` or `model_id`."""
+        return _text(self.started.get(key))
+
+    def closed(self, key: str) -> str | None:
+        """A text field of the closure that counts, such as `outcome`."""
+        closure = self.closure
+        return _text(closure.event.get(key)) if closure else None
+
+    @property
+    def open_details(self) -> Json:
+        """What gittrail added to the started event."""
+        return _table(self.started.get("gittrail"))
+
+    @property
+    def close_details(self) -> Json:
+        """What gittrail added to the agent's close. Amendments leave it standing."""
+        return _table(self._agent_close.get("gittrail"))
+
+    @property
+    def _agent_close(self) -> Json:
+        for closure in self.closures:
+            if closure.kind == "close":
+                return closure.event
+        return {}
+
+    @property
+    def evidence_ref(self) -> str | None:
+        return _text(self._agent_close.get("evidence_ref"))
+
+    @property
+    def lane(self) -> str | None:
+        return _text(self.close_details.get("lane"))
+
+    @property
+    def changed_files(self) -> list[Json]:
+        """What the close recorded as changed; each has a `path`."""
+        files = _table(self.close_details.get("changes")).get("files")
+        return [file for file in files if _text(_table(file).get("path"))] if isinstance(files, list) else []
+
+    @property
+    def started_at(self) -> datetime | None:
+        return parse_timestamp(self.started.get("started_at"))
+
+    @property
+    def completed_at(self) -> datetime | None:
+        return parse_timestamp(self.closed("completed_at"))
+
+    @property
+    def is_legacy(self) -> bool:
+        old_start = bool(self.started) and "mode_of_work" not in self.started
+        return old_start or any("closed_by" not in closure.event for closure in self.closures)
+
+    def summary(self) -> Json:
+        closure = self.closure
+        start, end = self.started.get, (closure.event if closure else {}).get
+        return {
+            "invocation_id": self.id,
+            **{key: _text(start(key)) for key in _SUMMARY_OF_START},
+            "status": self.status,
+            **{key: _text(end(key)) for key in ("outcome", "closed_by", "completed_at")},
+            "lane": self.lane,
+            "legacy": self.is_legacy,
+            "damage": [damage._asdict() for damage in self.damage],
+        }
+
+    def to_json(self) -> Json:
+        return {
+            **self.summary(),
+            **{key: self.opened(key) for key in ("router_confidence", "governance_context_hash")},
+            "evidence_ref": self.evidence_ref,
+            "artifact_links": list(dict.fromkeys(self.artifacts)),
+            "commit_links": list(dict.fromkeys(self.commits)),
+            "closures": [closure.to_json() for closure in self.closures],
+            "changed_files": [_without(file, "lines") for file in self.changed_files],
+            "glossary_checked": self.glossary,
+            "open_details": self.open_details,
+            "close_details": _without(self.close_details, "changes"),
+            "files": list(dict.fromkeys(self.files)),
+        }
+
+
+_SUMMARY_OF_START = (
+    "profile_id",
+    "action",
+    "request_text",
+    "actor",
+    "model_id",
+    "mode_of_work",
+    "mission_id",
+    "wp_id",
+    "started_at",
+)
+
+
+def split_lines(content: bytes) -> list[bytes]:
+    return content.removeprefix(codecs.BOM_UTF8).splitlines()
+
+
+def parse_line(line: bytes) -> Json | None:
+    try:
+        event = _decode(line.decode())
+    except (ValueError, RecursionError):
+        return None
+    return event if isinstance(event, dict) else None
+
+
+def _what_is_wrong(line: bytes) -> str:
+    if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
+        return "a merge conflict marker"
+    if b"\0" in line or line.decode(errors="ignore").encode() != line:
+        return "not UTF-8 text"
+    return "not a whole JSON object"
+
+
+def _text(value: object) -> str | None:
+    return value if isinstance(value, str) else None
+
+
+def _table(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def _without(table: Json, bulky: str) -> Json:
+    return {key: value for key, value in table.items() if key != bulky}

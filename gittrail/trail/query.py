@@ -1,0 +1,79 @@
+"""Selects Ops."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from gittrail.trail.layout import is_within
+from gittrail.trail.op import Op
+from gittrail.trail.reading import TrailReader
+from gittrail.trail.workspace import Workspace
+
+
+class Query(NamedTuple):
+    """Every given condition must hold. Text is compared without regard to case."""
+
+    status: str | None = None
+    profile: str | None = None
+    actor: str | None = None
+    outcome: str | None = None
+    lane: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+    path: str | None = None
+    """A file or folder, relative to the current directory, that the Op changed, declared or linked."""
+    grep: str | None = None
+    ref: str | None = None
+
+
+def select_ops(workspace: Workspace, query: Query, limit: int | None = None) -> Iterator[Op]:
+    """Newest first."""
+    ops = TrailReader(workspace, query.ref).ops()
+    for condition in _conditions(workspace, query):
+        ops = filter(condition, ops)
+    return islice(ops, limit)
+
+
+def _conditions(workspace: Workspace, query: Query) -> Iterator[Callable[[Op], bool]]:
+    if query.status:
+        yield lambda op: bool(op.damage) if query.status == "damaged" else op.status == query.status
+    if query.profile:
+        yield _equals(query.profile, lambda op: op.opened("profile_id"))
+    if query.actor:
+        yield _equals(query.actor, lambda op: op.opened("actor"))
+    if query.outcome:
+        yield _equals(query.outcome, lambda op: op.closed("outcome"))
+    if query.lane:
+        yield _equals(query.lane, lambda op: op.lane)
+    if since := query.since:
+        yield lambda op: (start := op.started_at) is not None and start >= since
+    if until := query.until:
+        yield lambda op: (start := op.started_at) is not None and start <= until
+    if query.path:
+        folder = workspace.stored_path(query.path)
+        yield lambda op: any(folder == "." or is_within(path, folder) for path in _paths(op))
+    if query.grep:
+        needle = query.grep.casefold()
+        yield lambda op: needle in _searchable(op).casefold()
+
+
+def _equals(wanted: str, field: Callable[[Op], str | None]) -> Callable[[Op], bool]:
+    folded = wanted.casefold()
+    return lambda op: (field(op) or "").casefold() == folded
+
+
+def _paths(op: Op) -> list[str]:
+    declared = op.open_details.get("paths")
+    return [
+        *(file["path"] for file in op.changed_files),
+        *(ref.replace("\\", "/") for ref in op.artifacts),
+        *(map(str, declared) if isinstance(declared, list) else ()),
+    ]
+
+
+def _searchable(op: Op) -> str:
+    reasons = (closure.reason or "" for closure in op.closures)
+    return "\n".join(
+        (op.opened("request_text") or "", op.evidence_ref or "", *op.artifacts, *op.commits, *reasons)
+    )

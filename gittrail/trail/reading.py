@@ -1,0 +1,161 @@
+"""Reads Ops from a checkout or a commit. The files are the only source: no index can go stale."""
+
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+
+from gittrail.errors import AmbiguousOpError, OpNotFoundError
+from gittrail.git.checkout import is_sparse
+from gittrail.git.objects import Entry, list_files, read_objects
+from gittrail.git.refs import find_commit, resolve_commit
+from gittrail.trail.files import list_folder, read_plain
+from gittrail.trail.layout import (
+    ADDENDA_DIR,
+    CLOSURES_SPINE,
+    ID,
+    TRAIL_DIR,
+    is_op_id,
+    op_id_of,
+    record_path,
+)
+from gittrail.trail.op import Damage, Op, split_lines
+from gittrail.trail.workspace import Workspace
+
+_ROW_ID = re.compile(rf'"invocation_id"\s*:\s*"({ID})"'.encode())
+_RECORD_NAME = re.compile(rf"{ID}\.jsonl")
+_FIRST_PAGE = 64
+_BATCH = 1000
+
+
+class TrailReader:
+    """The trail on disk, or with `ref`, as that revision has it. A bare repository is read at HEAD."""
+
+    def __init__(self, workspace: Workspace, ref: str | None = None) -> None:
+        self._repo = repo = workspace.repo
+        self._folder = None if ref or repo.bare else f"{repo.top}/"
+        self._committed: dict[str, Entry] = {}
+        # A sparse checkout may keep committed records off the disk.
+        if not self._folder or is_sparse(repo):
+            commit = resolve_commit(repo, ref) if ref else find_commit(repo, "HEAD")
+            self._committed = list_files(repo, commit, [TRAIL_DIR]) if commit else {}
+
+    def ids(self) -> Iterator[str]:
+        """Newest first."""
+        names = self._names(TRAIL_DIR)
+        # Most callers stop after a page, which needs no full sort.
+        page = heapq.nlargest(_FIRST_PAGE, names)
+        yield from (name[:26] for name in page if _RECORD_NAME.fullmatch(name))
+        names.sort(reverse=True)
+        yield from (name[:26] for name in names[_FIRST_PAGE:] if _RECORD_NAME.fullmatch(name))
+
+    def ops(self, ids: Iterable[str] | None = None) -> Iterator[Op]:
+        """The given Ops, or all of them newest first, read as they are asked for."""
+        remaining = iter(self.ids() if ids is None else ids)
+        while batch := list(islice(remaining, _BATCH if self._committed else 1)):
+            blobs = (
+                self._blobs([path for op_id in batch for path in self._paths(op_id)])
+                if self._committed
+                else {}
+            )
+            for op_id in batch:
+                yield self._assemble(op_id, blobs)
+
+    def op(self, op_id: str) -> Op:
+        return next(self.ops([op_id]))
+
+    def has(self, op_id: str) -> bool:
+        path = record_path(op_id)
+        return path in self._committed or bool(self._folder and (self._repo.top / path).exists())
+
+    def matching(self, fragment: str) -> list[str]:
+        """The ids that start or end with `fragment`, in either case."""
+        fragment = fragment.strip().upper()
+        if is_op_id(fragment):
+            return [fragment] if self.has(fragment) else []
+        return [op_id for op_id in self.ids() if op_id.startswith(fragment) or op_id.endswith(fragment)]
+
+    def _assemble(self, op_id: str, blobs: dict[str, bytes | None]) -> Op:
+        op = Op(op_id)
+        for path in self._paths(op_id):
+            try:
+                op.absorb(path, self._read(path, blobs))
+            except OSError as error:
+                op.damage.append(Damage(path, 1, f"unreadable: {error.strerror}"))
+        for number, row in self._spine_rows.get(op_id, ()):
+            op.absorb(CLOSURES_SPINE, row, number)
+        return op
+
+    def _paths(self, op_id: str) -> list[str]:
+        return [record_path(op_id), *self._addenda.get(op_id, ())]
+
+    def _names(self, folder: str) -> list[str]:
+        on_disk = list_folder(self._folder + folder) if self._folder else []
+        if not self._committed:
+            return on_disk
+        parts = (path.rpartition("/") for path in self._committed)
+        return list({*on_disk, *(name for parent, _, name in parts if parent == folder)})
+
+    def _blobs(self, paths: Sequence[str]) -> dict[str, bytes | None]:
+        known = [path for path in paths if path in self._committed]
+        return dict(
+            zip(known, read_objects(self._repo, [self._committed[path].oid for path in known]), strict=True)
+        )
+
+    def _read(self, path: str, blobs: dict[str, bytes | None]) -> bytes:
+        if self._folder:
+            try:
+                return read_plain(self._folder + path)
+            except FileNotFoundError:
+                if path not in blobs:
+                    raise
+        return blobs.get(path) or b""
+
+    @cached_property
+    def _addenda(self) -> dict[str, list[str]]:
+        by_op = defaultdict(list)
+        for name in sorted(self._names(ADDENDA_DIR)):
+            if op_id := op_id_of(path := f"{ADDENDA_DIR}/{name}"):
+                by_op[op_id].append(path)
+        return by_op
+
+    @cached_property
+    def _spine_rows(self) -> dict[str, list[tuple[int, bytes]]]:
+        try:
+            content = self._read(CLOSURES_SPINE, self._blobs([CLOSURES_SPINE]))
+        except OSError:
+            return {}
+        by_op = defaultdict(list)
+        for number, row in enumerate(split_lines(content), 1):
+            if named := _ROW_ID.search(row):
+                by_op[named[1].decode()].append((number, row))
+        return by_op
+
+
+def find_op(workspace: Workspace, fragment: str, ref: str | None = None) -> tuple[Workspace, Op]:
+    """The one Op that `fragment` names, and its checkout: this one if it has the Op, else another."""
+    homes = _homes([workspace], fragment, ref)
+    if not ref and not (homes and is_op_id(fragment.strip().upper())):
+        homes = _homes(workspace.others, fragment, None) | homes
+    if len(homes) > 1:
+        shown = sorted(homes, reverse=True)[:10]
+        raise AmbiguousOpError(
+            f"'{fragment}' matches {len(homes)} Ops: {', '.join(shown)}.",
+            hint="Give more of the id. Its end is more distinctive than its start.",
+            candidates=shown,
+        )
+    for op_id, (home, reader) in homes.items():
+        return home, reader.op(op_id)
+    raise OpNotFoundError(
+        f"No Op has an id that starts or ends with '{fragment}'.",
+        hint="See `gittrail op list`. If the record was removed, `gittrail doctor --fix` restores it.",
+    )
+
+
+def _homes(
+    workspaces: list[Workspace], fragment: str, ref: str | None
+) -> dict[str, tuple[Workspace, TrailReader]]:
+    readers = [(home, TrailReader(home, ref)) for home in workspaces if fragment.strip()]
+    return {op_id: (home, reader) for home, reader in readers for op_id in reader.matching(fragment)}

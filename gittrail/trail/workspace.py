@@ -1,0 +1,88 @@
+"""A checkout with its settings and journal: what every use case starts from."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from gittrail.config.cache import cached
+from gittrail.config.settings import (
+    MAX_SETTINGS_BYTES,
+    SETTINGS_FILE,
+    ParsedSettings,
+    Settings,
+    parse_settings,
+    unreadable_settings,
+)
+from gittrail.errors import CannotCheckError
+from gittrail.git.checkout import other_checkouts
+from gittrail.git.objects import read_file
+from gittrail.git.refs import Primary, find_primary
+from gittrail.git.repo import Repo
+from gittrail.trail.files import read_plain
+from gittrail.trail.journal import Journal
+from gittrail.trail.masking import mask
+
+
+class Workspace:
+    """Remembers what it reads, so make a new one for each command or API call."""
+
+    def __init__(self, repo: Repo, cwd: Path) -> None:
+        self.repo = repo
+        self.top = repo.top
+        self.cwd = cwd
+        self.journal = Journal(repo)
+        self.cache_dir = repo.common_dir / "gittrail" / "cache"
+
+    @classmethod
+    def discover(cls, folder: Path | None = None, *, allow_bare: bool = False) -> "Workspace":
+        repo = Repo.discover(folder)
+        if repo.bare and not allow_bare:
+            raise CannotCheckError(
+                f"{repo.git_dir} has no work tree.", hint="Run this inside a checkout.", code="no_work_tree"
+            )
+        return cls(repo, (folder or Path()).resolve())
+
+    @cached_property
+    def parsed_settings(self) -> ParsedSettings:
+        """The file on disk; in a bare repository, HEAD's."""
+        if self.repo.bare:
+            return self.settings_at("HEAD")
+        try:
+            content = read_plain((self.top / SETTINGS_FILE).resolve(), MAX_SETTINGS_BYTES)
+        except FileNotFoundError:
+            return ParsedSettings()
+        except OSError as error:
+            return unreadable_settings(error.strerror)
+        return self.parse_settings(content)
+
+    @property
+    def settings(self) -> Settings:
+        """With invalid keys at their defaults. Call `parsed_settings.strict()` to refuse those instead."""
+        return self.parsed_settings.settings
+
+    def settings_at(self, commit: str | None) -> ParsedSettings:
+        return self.parse_settings(read_file(self.repo, commit, SETTINGS_FILE) if commit else None)
+
+    def parse_settings(self, content: bytes | None) -> ParsedSettings:
+        return cached(self.cache_dir, content, parse_settings) if content else ParsedSettings()
+
+    @cached_property
+    def primary(self) -> Primary | None:
+        return find_primary(self.repo, self.settings.primary)
+
+    @cached_property
+    def others(self) -> list["Workspace"]:
+        """The repository's other checkouts. Paths that the user typed keep their meaning there."""
+        return [Workspace(repo, self.cwd) for repo in other_checkouts(self.repo)]
+
+    def mask(self, text: str) -> str:
+        return mask(text, self.settings.privacy)
+
+    def stored_path(self, typed: str | Path) -> str:
+        """A path as the trail stores it: from the top with `/` if it is in the checkout, else absolute."""
+        absolute = Path(os.path.normpath(self.cwd / typed))
+        # Only the folders are resolved: a link in the checkout is named as itself.
+        for candidate in (absolute, absolute.parent.resolve() / absolute.name, absolute.resolve()):
+            if candidate.is_relative_to(self.top):
+                return candidate.relative_to(self.top).as_posix()
+        return absolute.as_posix()

@@ -1,0 +1,91 @@
+"""Every write of a record, an addendum or the spine. Callers hold the lock for all but `start_record`."""
+
+from contextlib import suppress
+
+from gittrail.errors import GittrailError, WriteFailedError
+from gittrail.git.objects import read_file
+from gittrail.trail import files
+from gittrail.trail.events import Json, encode, new_id
+from gittrail.trail.frozen import frozen_content
+from gittrail.trail.layout import CLOSURES_SPINE, OPS_INDEX, addendum_path, op_id_of, record_path
+from gittrail.trail.op import parse_line
+from gittrail.trail.times import now
+from gittrail.trail.workspace import Workspace
+
+
+def start_record(workspace: Workspace, events: list[Json]) -> str:
+    started = events[0]
+    path = record_path(started["invocation_id"])
+    _create(workspace, path, encode(events))
+    if (workspace.top / OPS_INDEX).exists():  # Spec Kitty lists only what its index names.
+        row = {key: started[key] for key in ("invocation_id", "profile_id", "started_at")}
+        with suppress(WriteFailedError):
+            files.append(workspace.top, OPS_INDEX, encode([row]), durable=False)
+    return path
+
+
+def add_to_op(workspace: Workspace, op_id: str, lines: bytes) -> str:
+    """Appends to the record, or writes an addendum if the record is frozen. Returns the path written."""
+    path = record_path(op_id)
+    if not (workspace.top / path).exists() or frozen_content(workspace, path) is not None:
+        return _write_addendum(workspace, op_id, lines)
+    files.append(workspace.top, path, lines)
+    # A record that another tool or clone opened has no copy yet.
+    _keep_copy(
+        workspace, path, lines if workspace.journal.has_copy(path) else files.read_plain(workspace.top / path)
+    )
+    return path
+
+
+def add_to_spine(workspace: Workspace, rows: bytes) -> None:
+    content = files.read_if_present(workspace.top, CLOSURES_SPINE)
+    if content is None:  # Outside a sparse checkout's cone, or deleted: the committed rows must stay first.
+        rows_before = read_file(workspace.repo, "HEAD", CLOSURES_SPINE) or b""
+        files.replace(workspace.top, CLOSURES_SPINE, rows_before)
+    elif content.startswith(b"<<<<<<<") or b"\n<<<<<<<" in content:
+        raise GittrailError(
+            f"{CLOSURES_SPINE} has an unresolved merge conflict.",
+            hint="Run `gittrail doctor --fix`.",
+            code="spine_conflict",
+        )
+    else:
+        drop_torn_row(workspace, content)
+    files.append(workspace.top, CLOSURES_SPINE, rows)
+    _keep_copy(workspace, CLOSURES_SPINE, rows)
+
+
+def drop_torn_row(workspace: Workspace, spine: bytes) -> None:
+    """Removes what a crash left of the spine's last row, which the gate would never admit."""
+    whole_rows = spine[: spine.rfind(b"\n") + 1]
+    fragment = spine[len(whole_rows) :]
+    if fragment.strip() and parse_line(fragment) is None:
+        committed = read_file(workspace.repo, "HEAD", CLOSURES_SPINE) or b""
+        if len(committed) <= len(whole_rows):
+            files.replace(workspace.top, CLOSURES_SPINE, whole_rows, durable=True)
+
+
+def move_appended_lines(workspace: Workspace, path: str, frozen: bytes) -> str | None:
+    """Moves what follows a frozen file's bytes into an addendum. None if the change is no such append."""
+    op_id = op_id_of(path)
+    content = files.read_if_present(workspace.top, path) or b""
+    if not op_id or not content.startswith(frozen) or not content[len(frozen) :].strip():
+        return None
+    addendum = _write_addendum(workspace, op_id, content[len(frozen) :].strip() + b"\n")
+    files.replace(workspace.top, path, frozen, durable=True)
+    return addendum
+
+
+def _write_addendum(workspace: Workspace, op_id: str, lines: bytes) -> str:
+    path = addendum_path(op_id, new_id(now()))
+    _create(workspace, path, lines)
+    return path
+
+
+def _create(workspace: Workspace, path: str, lines: bytes) -> None:
+    files.create(workspace.top, path, lines)
+    _keep_copy(workspace, path, lines)
+
+
+def _keep_copy(workspace: Workspace, path: str, lines: bytes) -> None:
+    with suppress(WriteFailedError):  # The record itself is written, and must be reported as written.
+        workspace.journal.copy_lines(path, lines)
