@@ -1,0 +1,61 @@
+"""Adds late links or a corrected outcome to a closed Op, leaving what was written as it is."""
+
+from collections.abc import Sequence
+
+from gittrail.errors import GittrailError, UsageError
+from gittrail.ops.actor import detect_caller
+from gittrail.ops.closing import Closed
+from gittrail.ops.committing import commit_trail_files, op_message
+from gittrail.ops.links import artifact_ref, link_events, linked_commit
+from gittrail.ops.propagation import propagate
+from gittrail.ops.requests import check_choice, check_text
+from gittrail.ops.warnings import settings_warnings, warn_on_failure
+from gittrail.trail.events import OUTCOMES, Completed, Outcome, additions, as_json, encode
+from gittrail.trail.lock import locked
+from gittrail.trail.reading import TrailReader, find_op
+from gittrail.trail.times import now
+from gittrail.trail.workspace import Workspace
+from gittrail.trail.writing import add_to_op
+
+
+def amend_op(
+    workspace: Workspace,
+    op_id: str,
+    reason: str,
+    *,
+    outcome: Outcome | None = None,
+    artifacts: Sequence[str] = (),
+    commit: str | None = None,
+) -> Closed:
+    check_text("reason", reason)
+    if outcome:
+        check_choice("outcome", outcome, OUTCOMES)
+    home, op = find_op(workspace, op_id)
+    refs = [artifact_ref(home, typed) for typed in artifacts]
+    commit_link = linked_commit(workspace, commit)
+    warnings = settings_warnings(home)
+    with locked(home.repo):
+        op = TrailReader(home).op(op.id)
+        if not op.closures:
+            raise GittrailError(
+                f"Op {op.id} is not closed, so there is nothing to amend.",
+                hint=f"Close it: gittrail op close {op.id} --outcome done",
+                code="not_closed",
+            )
+        stated = outcome or op.closed("outcome")
+        if stated not in OUTCOMES:
+            raise UsageError(f"Op {op.id} has no recorded outcome to carry over.", hint="Give --outcome too.")
+        at = now().isoformat()
+        amendment = Completed(
+            invocation_id=op.id,
+            completed_at=at,
+            outcome=stated,
+            closed_by="doctor_sweep" if not outcome and op.closed("closed_by") == "doctor_sweep" else "agent",
+            gittrail=additions({"amendment": {"reason": home.mask(reason), "actor": detect_caller().actor}}),
+        )
+        events = [as_json(amendment), *link_events(op.id, at, refs, commit_link)]
+        path = add_to_op(home, op.id, encode(events))
+        result = commit_trail_files(home, [path], op_message(op, " (amend)"))
+    with warn_on_failure("Propagation", warnings):
+        propagate(home, [(op.started, events)])
+    return Closed(op.id, amendment.outcome, op.evidence_ref, refs, commit_link, path, result, warnings)

@@ -1,0 +1,179 @@
+"""Closes an Op: every check first, then the evidence, then all its lines in one write, then the commit."""
+
+from typing import NamedTuple
+
+from gittrail.errors import (
+    AlreadyClosedError,
+    AmbiguousOpError,
+    CloseRefusedError,
+    InvalidModeForEvidenceError,
+    OpNotFoundError,
+    UsageError,
+)
+from gittrail.ops.actor import detect_caller
+from gittrail.ops.commit_policy import CommitResult
+from gittrail.ops.committing import commit_trail_files, leave_uncommitted, op_message
+from gittrail.ops.deciding import UNDECIDED, decide_at_close
+from gittrail.ops.links import artifact_ref, link_events, linked_commit
+from gittrail.ops.promotion import plan_promotion
+from gittrail.ops.propagation import propagate
+from gittrail.ops.requests import CloseRequest, check_choice, check_text
+from gittrail.ops.warnings import settings_warnings, warn_on_failure
+from gittrail.trail.changes import FileChange, changes_since, recorded_changes
+from gittrail.trail.events import OUTCOMES, Completed, Json, additions, as_json, encode
+from gittrail.trail.evidence import evidence_hash, prepare_evidence, read_evidence, store_evidence
+from gittrail.trail.journal import OPEN_OPS
+from gittrail.trail.layout import evidence_path, record_path
+from gittrail.trail.lock import locked
+from gittrail.trail.op import Op
+from gittrail.trail.reading import TrailReader, find_op
+from gittrail.trail.times import now
+from gittrail.trail.workspace import Workspace
+from gittrail.trail.writing import add_to_op
+
+EVIDENCE_MODES = ("task_execution", "mission_step")
+
+
+class Closed(NamedTuple):
+    invocation_id: str
+    outcome: str
+    evidence_ref: str | None
+    artifact_links: list[str]
+    commit_link: str | None
+    path: str
+    """The record, or the addendum if the record was frozen."""
+    commit: CommitResult
+    warnings: list[str]
+    decision: Json | None = None
+
+    def to_json(self) -> Json:
+        return {"result": "success", **self._asdict(), "commit": self.commit._asdict()}
+
+
+def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> Closed:
+    check_choice("outcome", request.outcome, OUTCOMES)
+    if request.reason is not None:
+        check_text("reason", request.reason)
+    try:
+        home, op = _own_open_op(workspace) if op_id is None else find_op(workspace, op_id)
+    except (OpNotFoundError, AmbiguousOpError) as error:
+        error.code = CloseRefusedError.code
+        raise
+    _require_open(op)
+    evidence, evidence_ref = _evidence(home, op, request)
+    artifacts = [artifact_ref(home, typed) for typed in request.artifacts]
+    commit_link = linked_commit(workspace, request.commit)
+
+    warnings = settings_warnings(home)
+    note = home.journal.note(OPEN_OPS, op.id) or {}
+    changes = None
+    with warn_on_failure("Reading what changed", warnings):
+        changes = changes_since(home.repo, note["snapshot"]) if note.get("snapshot") else None
+    promotion = plan_promotion(home, op, request.promote, changes)
+    artifacts += [ref for ref in promotion.links if ref not in artifacts]
+    decided = UNDECIDED
+    with warn_on_failure("The decision ledger", warnings):
+        decided = decide_at_close(home, op, request, note.get("ledger"), changes)
+    warnings += decided.warnings
+    completed = _completed(home, op, request, evidence, evidence_ref, changes, decided.details)
+    events = [completed, *link_events(op.id, completed["completed_at"], artifacts, commit_link)]
+
+    with locked(home.repo):
+        _require_open(TrailReader(home).op(op.id))  # Someone may have closed it while we looked.
+        evidence_files = [] if evidence is None else store_evidence(home, evidence, completed)
+        promotion.apply()
+        path = add_to_op(home, op.id, encode(events))
+        home.journal.drop_note(OPEN_OPS, op.id)
+        with warn_on_failure("Saving the decision trace", warnings):
+            decided.save()
+        if request.make_commit:
+            commit = commit_trail_files(home, [path], op_message(op), evidence=evidence_files)
+        else:
+            commit = leave_uncommitted(home, [path], "deferred")
+    with warn_on_failure("Propagation", warnings):
+        propagate(home, [(op.started, events)])
+    return Closed(
+        op.id, request.outcome, evidence_ref, artifacts, commit_link, path, commit, warnings, decided.decision
+    )
+
+
+def _own_open_op(workspace: Workspace) -> tuple[Workspace, Op]:
+    reader = TrailReader(workspace)
+    opened_here = reader.ops(filter(reader.has, workspace.journal.note_keys(OPEN_OPS)))
+    candidates = [op for op in opened_here if op.status == "open"]
+    session = detect_caller().session
+    own = [op for op in candidates if not session or op.open_details.get("session") == session]
+    if len(own) == 1:
+        return workspace, own[0]
+    listed = own or [op for op in reader.ops() if op.status == "open"]
+    if not listed:
+        raise OpNotFoundError("No Op is open here.", hint="Open one with `gittrail op open`, or give an id.")
+    opener = "This session" if session else "This checkout"
+    lines = "".join(
+        f"\n  {op.id}  {' '.join((op.opened('request_text') or '').split())[:60]}" for op in listed[:20]
+    )
+    raise AmbiguousOpError(
+        f"{opener} opened {len(own) or 'none'} of the open Ops:{lines}",
+        hint="Give the id of the one to close.",
+        candidates=[op.id for op in listed],
+    )
+
+
+def _require_open(op: Op) -> None:
+    if op.closures:
+        by_sweep = " by the sweep" if op.closed("closed_by") == "doctor_sweep" else ""
+        raise AlreadyClosedError(
+            f"Op {op.id} was already closed{by_sweep} as {op.closed('outcome') or 'unknown'}.",
+            hint=f"To add links or correct the outcome: gittrail op amend {op.id} --reason '...'",
+            invocation_id=op.id,
+        )
+    if not op.started:
+        raise CloseRefusedError(
+            f"{record_path(op.id)} is damaged: {op.damage[0].problem}.", hint="Run `gittrail doctor --fix`."
+        )
+
+
+def _evidence(workspace: Workspace, op: Op, request: CloseRequest) -> tuple[bytes | None, str | None]:
+    """The bytes to store and the `evidence_ref`."""
+    if request.evidence_file is None and request.evidence is None:
+        return None, None
+    if request.evidence_file is not None and request.evidence is not None:
+        raise UsageError("An Op takes one piece of evidence.", hint="Give a file or text, not both.")
+    mode = (op.opened("mode_of_work") or "").strip()
+    if mode and mode not in EVIDENCE_MODES:
+        raise InvalidModeForEvidenceError(
+            f"Op {op.id} has mode '{mode}', and only {' and '.join(EVIDENCE_MODES)} take evidence.",
+            hint="Close it without evidence. The Op is still open.",
+        )
+    if request.evidence_file is None:
+        return prepare_evidence(workspace, request.evidence or b""), evidence_path(op.id)
+    content = prepare_evidence(workspace, read_evidence(workspace.cwd / request.evidence_file))
+    return content, workspace.mask(workspace.stored_path(request.evidence_file))
+
+
+def _completed(
+    workspace: Workspace,
+    op: Op,
+    request: CloseRequest,
+    evidence: bytes | None,
+    evidence_ref: str | None,
+    changes: list[FileChange] | None,
+    decided: Json,
+) -> Json:
+    details = {
+        "outcome_source": request.outcome_source,
+        "reason": request.reason and workspace.mask(request.reason),
+        "evidence_sha256": None if evidence is None else evidence_hash(evidence),
+        **decided,
+        "changes": None if changes is None else recorded_changes(changes),
+    }
+    return as_json(
+        Completed(
+            invocation_id=op.id,
+            completed_at=now().isoformat(),
+            outcome=request.outcome,
+            closed_by="agent",
+            evidence_ref=evidence_ref,
+            gittrail=additions(details),
+        )
+    )

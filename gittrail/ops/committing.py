@@ -1,0 +1,138 @@
+"""Op commits: exactly the given trail files, onto the checked-out branch. Callers hold the lock."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from gittrail.errors import GitError, GittrailError
+from gittrail.git.checkout import ignore_rules
+from gittrail.git.commit import make_commit, move_ref, store_files, tree_with
+from gittrail.git.index import stage, staged_entries, unstage
+from gittrail.git.objects import Entry, read_objects
+from gittrail.git.refs import branch_ref, current_branch, find_commit
+from gittrail.ops.commit_policy import CommitResult, obstacle
+from gittrail.trail.frozen import frozen_content
+from gittrail.trail.layout import SPINES
+from gittrail.trail.op import Op
+from gittrail.trail.workspace import Workspace
+from gittrail.trail.writing import move_appended_lines
+
+MOST_ATTEMPTS = 50
+
+
+def op_subject(op: Op, suffix: str = "") -> str:
+    # Records come from anywhere, and a line break in one must not forge a trailer.
+    profile, action = (
+        "".join(filter(str.isprintable, op.opened(key) or "unknown"))[:100]
+        for key in ("profile_id", "action")
+    )
+    return f"op({profile}): {action} [{op.id[:8]}]{suffix}"
+
+
+def op_message(op: Op, suffix: str = "") -> str:
+    return f"{op_subject(op, suffix)}\n\nOp-Id: {op.id}\n"
+
+
+def batch_message(subject: str, ops: Sequence[Op], suffix: str = "") -> str:
+    """One Op's own message; for several, `subject` with theirs as the body."""
+    if len(ops) == 1:
+        return op_message(ops[0], suffix)
+    body = "".join(f"{op_subject(op, suffix)}\n" for op in ops)
+    trailers = "".join(f"Op-Id: {op.id}\n" for op in ops)
+    return f"{subject}{suffix}\n\n{body}\n{trailers}".rstrip() + "\n"
+
+
+def commit_trail_files(
+    workspace: Workspace, paths: Sequence[str], message: str, *, evidence: Sequence[str] = ()
+) -> CommitResult:
+    """Never raises for git's sake: the files are written already, and the result says what became of them."""
+    branch = None
+    try:
+        branch = current_branch(workspace.repo)
+        result = obstacle(workspace, paths, branch)
+        if result is None and branch:
+            if evidence and workspace.settings.commit.evidence and not ignore_rules(workspace.repo, evidence):
+                paths = [*paths, *evidence]
+            sha = _commit(workspace, branch, list(paths), message)
+            return CommitResult("committed", sha=sha, branch=branch)
+    except GittrailError as error:
+        hint = (
+            error.hint if error.code == "frozen_file_changed" else "Mend that, then run `gittrail op commit`."
+        )
+        result = CommitResult("failed", error.message, branch=branch, hint=hint)
+    _restage(workspace, paths)
+    assert result is not None  # A detached HEAD is an obstacle.
+    return result
+
+
+def leave_uncommitted(workspace: Workspace, paths: Sequence[str], reason: str) -> CommitResult:
+    _restage(workspace, paths)
+    return CommitResult("skipped", reason, hint="Run `gittrail op commit`, or add it to your own commit.")
+
+
+def _restage(workspace: Workspace, paths: Sequence[str]) -> None:
+    """Hook managers set unstaged edits aside and can lose them, so a staged file is kept current."""
+    with suppress(GitError):  # With a read-only git directory the record on disk is all there can be.
+        stage(workspace.repo, store_files(workspace.repo, list(staged_entries(workspace.repo, paths))))
+
+
+def _commit(workspace: Workspace, branch: str, paths: list[str], message: str) -> str | None:
+    repo, ref = workspace.repo, branch_ref(branch)
+    staged_before = staged_entries(repo, paths)
+    we_staged: list[str] = []
+    try:
+        for _ in range(MOST_ATTEMPTS):
+            entries = store_files(repo, paths)
+            tip = find_commit(repo, ref)
+            tree, replaced = tree_with(repo, tip, entries)
+            if replaced == entries:  # The user's own commit took the files along.
+                stage(repo, entries)
+                return tip
+            if addenda := _settle_frozen(workspace, entries, replaced):
+                paths += addenda
+                continue
+            commit = make_commit(repo, tree, tip, message)
+            # The index comes first: a user's commit made in between would otherwise delete the record.
+            stage(repo, entries)
+            we_staged = [path for path in paths if path not in staged_before and path not in replaced]
+            try:
+                move_ref(repo, ref, commit, tip, message.partition("\n")[0])
+            except GitError:
+                if find_commit(repo, ref) == tip:
+                    raise
+                continue
+            we_staged = []
+            if (
+                staged_entries(repo, paths) != entries
+            ):  # Another git wrote back an index that it read earlier.
+                with suppress(GitError):
+                    stage(repo, entries)
+            return commit
+        raise GitError(
+            f"{branch} moved {MOST_ATTEMPTS} times while the commit was being made.", hint="Try again."
+        )
+    finally:
+        with suppress(GitError):  # `reset --hard` deletes a staged new file, but leaves an untracked one.
+            unstage(repo, we_staged)
+
+
+def _settle_frozen(workspace: Workspace, entries: dict[str, Entry], replaced: dict[str, Entry]) -> list[str]:
+    """Keeps an Op commit from changing frozen bytes. Returns the addenda that took the late lines."""
+    addenda = []
+    for path, old in replaced.items():
+        if old == entries[path]:
+            continue
+        before, after = (
+            content or b"" for content in read_objects(workspace.repo, [old.oid, entries[path].oid])
+        )
+        if after.startswith(before) if path in SPINES else frozen_content(workspace, path) is None:
+            continue
+        # The user committed the open record between our look and our append.
+        addendum = move_appended_lines(workspace, path, before)
+        if addendum is None:
+            raise GittrailError(
+                f"{path} no longer starts with its committed bytes.",
+                hint="Run `gittrail gate` to see the change and how to mend it.",
+                code="frozen_file_changed",
+            )
+        addenda.append(addendum)
+    return addenda

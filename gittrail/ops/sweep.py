@@ -1,0 +1,144 @@
+"""Finds the Ops left open in any checkout, and abandons the stale ones on the spine."""
+
+import math
+from datetime import datetime
+from typing import NamedTuple
+
+from gittrail.errors import UsageError
+from gittrail.ops.commit_policy import CommitResult
+from gittrail.ops.committing import batch_message, commit_trail_files
+from gittrail.ops.deciding import decide_at_sweep
+from gittrail.ops.propagation import propagate
+from gittrail.ops.warnings import settings_warnings, warn_on_failure
+from gittrail.trail.events import Completed, Json, as_json, encode
+from gittrail.trail.journal import OPEN_OPS
+from gittrail.trail.layout import CLOSURES_SPINE
+from gittrail.trail.lock import locked
+from gittrail.trail.op import Op
+from gittrail.trail.reading import TrailReader
+from gittrail.trail.times import now
+from gittrail.trail.workspace import Workspace
+from gittrail.trail.writing import add_to_spine
+
+DEFAULT_THRESHOLD_HOURS = 24.0
+
+
+class OpenOp(NamedTuple):
+    home: Workspace
+    op: Op
+    age_hours: float | None
+    """None if the start time cannot be read, which counts as stale."""
+    stale: bool
+    action_taken: str = "none"
+    commit: CommitResult | None = None
+
+    def to_json(self) -> Json:
+        return {
+            "invocation_id": self.op.id,
+            **{key: self.op.opened(key) for key in ("profile_id", "actor", "request_text", "started_at")},
+            "checkout": str(self.home.top),
+            "age_hours": None if self.age_hours is None else round(self.age_hours, 2),
+            "stale": self.stale,
+            "action_taken": self.action_taken,
+            "commit": self.commit and self.commit._asdict(),
+        }
+
+
+class Sweep(NamedTuple):
+    open_ops: list[OpenOp]
+    threshold_hours: float
+    warnings: list[str]
+
+    @property
+    def swept(self) -> int:
+        return sum(entry.action_taken == "closed_abandoned" for entry in self.open_ops)
+
+    def to_json(self) -> Json:
+        return {
+            "open_ops": [entry.to_json() for entry in self.open_ops],
+            "swept": self.swept,
+            "skipped_fresh": sum(not entry.stale for entry in self.open_ops),
+            "threshold_hours": self.threshold_hours,
+            "warnings": self.warnings,
+        }
+
+
+def sweep(
+    workspace: Workspace,
+    *,
+    threshold_hours: float = DEFAULT_THRESHOLD_HOURS,
+    close_stale: bool = False,
+    dry_run: bool = False,
+) -> Sweep:
+    if not math.isfinite(threshold_hours) or threshold_hours < 0:
+        raise UsageError(
+            f"The threshold is {threshold_hours:g} hours, and must be 0 or more.",
+            hint="Use --threshold 0 to close every open Op.",
+        )
+    warnings = settings_warnings(workspace)
+    if not close_stale or dry_run:
+        found = _open_ops(workspace, threshold_hours)
+        previewed = [
+            entry._replace(action_taken="would_close") if close_stale and entry.stale else entry
+            for entry in found
+        ]
+        return Sweep(previewed, threshold_hours, warnings)
+    # Looking under the lock means that no close can slip in between, and that each record is read once.
+    with locked(workspace.repo):
+        found = _open_ops(workspace, threshold_hours)
+        closed_at = now().isoformat()
+        rows = {entry.op.id: _abandoned(entry.op, closed_at) for entry in found if entry.stale}
+        homes: dict[Workspace, list[Op]] = {}
+        for entry in found:
+            if entry.stale:
+                homes.setdefault(entry.home, []).append(entry.op)
+        commits = {home: _abandon(home, ops, rows, warnings) for home, ops in homes.items()}
+    for home, ops in homes.items():
+        with warn_on_failure("Propagation", warnings):
+            propagate(home, [(op.started, [rows[op.id]]) for op in ops])
+    swept = [
+        entry._replace(action_taken="closed_abandoned", commit=commits[entry.home]) if entry.stale else entry
+        for entry in found
+    ]
+    return Sweep(swept, threshold_hours, warnings)
+
+
+def _open_ops(workspace: Workspace, threshold_hours: float) -> list[OpenOp]:
+    """Each Op once, at the checkout that opened it. One that any checkout has closed is not open."""
+    moment = now()
+    found: dict[str, OpenOp] = {}
+    seen: set[str] = set()
+    for home in (workspace, *workspace.others):
+        reader = TrailReader(home)
+        opened_here = set(home.journal.note_keys(OPEN_OPS))
+        for op in reader.ops(op_id for op_id in reader.ids() if op_id not in seen or op_id in found):
+            if op.closures:
+                found.pop(op.id, None)
+            elif op.started and (op.id not in seen or op.id in opened_here):
+                age = _age_hours(op, moment)
+                found[op.id] = OpenOp(
+                    home, op, age, age is None or age > threshold_hours or not threshold_hours
+                )
+            seen.add(op.id)
+    return list(found.values())
+
+
+def _age_hours(op: Op, moment: datetime) -> float | None:
+    start = op.started_at
+    return (moment - start).total_seconds() / 3600 if start else None
+
+
+def _abandoned(op: Op, at: str) -> Json:
+    return as_json(
+        Completed(invocation_id=op.id, completed_at=at, outcome="abandoned", closed_by="doctor_sweep")
+    )
+
+
+def _abandon(home: Workspace, ops: list[Op], rows: dict[str, Json], warnings: list[str]) -> CommitResult:
+    add_to_spine(home, encode(rows[op.id] for op in reversed(ops)))
+    for op_id in rows.keys() & home.journal.note_keys(OPEN_OPS):
+        with warn_on_failure("The decision ledger", warnings):
+            decide_at_sweep(home, op_id, (home.journal.note(OPEN_OPS, op_id) or {}).get("ledger"))
+        home.journal.drop_note(OPEN_OPS, op_id)
+    message = batch_message(f"op(doctor): close {len(ops)} stale ops", ops, " (doctor sweep)")
+    return commit_trail_files(home, [CLOSURES_SPINE], message)
