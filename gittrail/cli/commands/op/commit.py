@@ -1,0 +1,25 @@
+from gittrail.cli.commit_report import print_commit
+from gittrail.cli.declare import subcommand
+from gittrail.cli.output import print_json, say, warn
+from gittrail.ops.waiting import commit_waiting
+from gittrail.ops.warnings import settings_warnings
+from gittrail.trail.workspace import Workspace
+
+
+@subcommand("commit", "git switch -c topic && gittrail op commit")
+def command(as_json: bool) -> int:
+    """Commit the closed records, addenda and sweep closures that are still waiting.
+
+    Exits 1 if something is waiting and could not be committed.
+    """
+    workspace = Workspace.discover()
+    result = commit_waiting(workspace)
+    warn(settings_warnings(workspace))
+    if as_json:
+        print_json(result.to_json())
+    elif not result.waiting.paths:
+        say("Nothing is waiting.")
+    else:
+        say("\n".join(result.waiting.paths))
+        print_commit(result.commit)
+    return int(bool(result.waiting.paths) and result.commit.status != "committed")

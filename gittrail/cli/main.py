@@ -1,0 +1,85 @@
+"""The entry point, and the one place where failures become messages and exit codes."""
+
+import gc
+import io
+import json
+import os
+import sys
+from itertools import takewhile
+from typing import NoReturn
+
+from gittrail import __version__
+from gittrail.errors import GittrailError, UsageError
+
+INTERRUPTED = 130
+CLOSED_PIPE = 141
+BUG = 3
+
+
+def main() -> NoReturn:
+    gc.disable()  # Collecting while modules load is pure cost.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace", write_through=False)
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        status = CLOSED_PIPE
+    except OSError as error:
+        print(f"error: could not write the output: {error.strerror}", file=sys.stderr)  # noqa: T201
+        status = 1
+    sys.stderr.flush()
+    os._exit(status)  # Every file is closed by now, and tearing the interpreter down takes milliseconds.
+
+
+def _run(arguments: list[str]) -> int:
+    import click
+
+    from gittrail.cli.root import root
+
+    gc.freeze()
+    gc.set_threshold(100_000)
+    gc.enable()
+    as_json = "--json" in takewhile(lambda argument: argument != "--", arguments)
+    try:
+        return (
+            root.main(arguments, prog_name="gittrail", standalone_mode=False, windows_expand_args=False) or 0
+        )
+    except SystemExit as stop:
+        return stop.code if isinstance(stop.code, int) else 1
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return UsageError.exit_code
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        hint = f"See `{context.command_path if context else 'gittrail'} --help`."
+        return _report(UsageError(error.format_message(), hint=hint), as_json)
+    except (click.Abort, KeyboardInterrupt):
+        return INTERRUPTED
+    except GittrailError as error:
+        return _report(error, as_json)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        return _report(GittrailError(message, hint="Mend that, then try again.", code="io_error"), as_json)
+    except Exception as error:
+        if os.environ.get("GITTRAIL_DEBUG"):
+            raise
+        hint = (
+            f"This is a bug in gittrail {__version__}. Set GITTRAIL_DEBUG=1 for the traceback, and report it."
+        )
+        _report(GittrailError(f"{type(error).__name__}: {error}", hint=hint, code="internal_error"), as_json)
+        return BUG
+
+
+def _report(error: GittrailError, as_json: bool) -> int:
+    from gittrail.cli.output import note
+
+    if as_json:
+        note(json.dumps(error.to_json()))
+    else:
+        note(error.message, label="error", colour="red")
+        note(error.hint, label="hint", colour="cyan")
+    return error.exit_code
