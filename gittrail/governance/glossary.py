@@ -1,0 +1,83 @@
+"""Finds the glossary's terms in a text. Pure: the same text and terms always give the same scan."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gittrail.governance.words import BREAK, Phrases, words_of
+from gittrail.trail.events import Json
+
+
+class Term(NamedTuple):
+    """One sense of a term."""
+
+    surface: str
+    definition: str
+    scope: str = "team_domain"
+    confidence: float = 1.0
+    status: str = "active"
+    synonyms_to_avoid: Sequence[str] = ()
+
+
+class Scan(NamedTuple):
+    matches: list[list[Term]]
+    """The active senses of each term found, in the order of the text."""
+    advice: list[str]
+    """On deprecated terms and synonyms to avoid. These are not conflicts."""
+    tokens_checked: int
+
+    @property
+    def conflicts(self) -> list[list[Term]]:
+        return [senses for senses in self.matches if len(senses) > 1]
+
+    def to_json(self, *, critical: bool = False) -> Json:
+        """In the shape of a `glossary_checked` event."""
+        conflicts = [_conflict(senses, "high" if critical else "medium") for senses in self.conflicts]
+        return {
+            "matched_urns": [urn(senses[0].surface) for senses in self.matches],
+            "high_severity": conflicts if critical else [],
+            "all_conflicts": conflicts,
+            "tokens_checked": self.tokens_checked,
+        }
+
+
+def scan(text: str, terms: Sequence[Term]) -> Scan:
+    words = words_of(text)
+    phrases = Phrases(
+        (phrase, (phrase, term))
+        for term in terms
+        if term.status != "draft"
+        for phrase in (term.surface, *term.synonyms_to_avoid)
+    )
+    matches, advice = [], []
+    for found in {id(found): found for found in phrases.find(words)}.values():
+        active = [term for phrase, term in found if phrase == term.surface and term.status == "active"]
+        if active:  # The same definition in two scopes is one sense.
+            matches.append(list({tuple(words_of(term.definition)): term for term in active}.values()))
+        else:
+            advice += [_advice(phrase, term) for phrase, term in found]
+    return Scan(matches, list(dict.fromkeys(advice)), len(set(words) - {BREAK}))
+
+
+def urn(surface: str) -> str:
+    return f"glossary:{hashlib.sha256(surface.encode()).hexdigest()[:8]}"
+
+
+def _advice(phrase: str, term: Term) -> str:
+    if phrase == term.surface:
+        return f"'{phrase}' is deprecated: {term.definition}"
+    return f"the project says '{term.surface}', not '{phrase}'"
+
+
+def _conflict(senses: list[Term], severity: str) -> Json:
+    return {
+        "term": {"surface_text": senses[0].surface},
+        "conflict_type": "ambiguous",
+        "severity": severity,
+        "confidence": max(sense.confidence for sense in senses),
+        "candidate_senses": [
+            {key: getattr(sense, key) for key in ("surface", "scope", "definition", "confidence")}
+            for sense in senses
+        ],
+        "context": "request_text",
+    }
