@@ -15,13 +15,9 @@ def added_positions(repo: Repo, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[
     added: list[list[int]] = []
     tangled: dict[int, tuple[Tokens, Tokens]] = {}
     for number, (old, new) in enumerate(pairs):
-        known = set(old)
-        # Where the surviving lines kept their order, the rest are the additions and no diff is needed.
-        survivors = iter(old)
-        if all(token in survivors for token in new if token in known):
-            added.append([position for position, token in enumerate(new) if token not in known])
-        else:
-            added.append([])
+        evident = _evident_additions(old, new)
+        added.append(evident or [])
+        if evident is None:
             tangled[number] = (old, new)
     for name, start, count in _hunks(repo, tangled) if tangled else ():
         if name:
@@ -29,6 +25,22 @@ def added_positions(repo: Repo, pairs: Sequence[tuple[Tokens, Tokens]]) -> list[
         else:
             positions.extend(range(int(start) - 1, int(start) - 1 + int(count or 1)))
     return added
+
+
+def _evident_additions(old: Tokens, new: Tokens) -> list[int] | None:
+    """Where the surviving lines kept their order, the rest are the additions and no diff is needed."""
+    start = _common_length(old, new)
+    end = _common_length(old[start:][::-1], new[start:][::-1])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    known, survivors = set(old), iter(old)
+    if all(token in survivors for token in new if token in known):
+        return [position for position, token in enumerate(new, start) if token not in known]
+    return None
+
+
+def _common_length(old: Tokens, new: Tokens) -> int:
+    differences = (at for at, (one, other) in enumerate(zip(old, new, strict=False)) if one != other)
+    return next(differences, min(len(old), len(new)))
 
 
 def _hunks(repo: Repo, pairs: dict[int, tuple[Tokens, Tokens]]) -> list[tuple[bytes, bytes, bytes]]:

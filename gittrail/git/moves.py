@@ -15,7 +15,7 @@ _AUTHORING = (
     "revert",
     "am:",
 )
-_MOST_MOVES = 1000
+_REFLOG_DEPTHS = (16, 1000)  # git parses a commit for each entry, and few Ops need more than the first.
 
 
 class Move(NamedTuple):
@@ -27,12 +27,17 @@ class Move(NamedTuple):
 
 def head_moves(repo: Repo, start: str | None, end: str) -> list[Move]:
     """Oldest first. Without a reflog that reaches back to `start`, the whole way counts as authored."""
-    options = ("-g", "-z", f"-n{_MOST_MOVES}", "--no-show-signature", "--format=%H %gs")
+    found = (_moves_back_to(repo, start, depth) for depth in _REFLOG_DEPTHS)
+    return next(filter(None, found), [Move(start, end, authored=True)])
+
+
+def _moves_back_to(repo: Repo, start: str | None, depth: int) -> list[Move]:
+    options = ("-g", "-z", f"-n{depth}", "--no-show-signature", "--format=%H %gs")
     log = [
         (entry.partition(" ")[0], entry.partition(" ")[2])
         for entry in repo.fields("log", *options, "HEAD", "--")
     ]
-    olds = [*(commit for commit, _ in log[1:]), None]
+    olds = [*(commit for commit, _ in log[1:]), *([None] if len(log) < depth else [])]
     moves: list[Move] = []
     for (new, reason), old in zip(log, olds, strict=False):
         authored = reason.startswith(_AUTHORING)
@@ -42,7 +47,7 @@ def head_moves(repo: Repo, start: str | None, end: str) -> list[Move]:
             moves.append(Move(old, new, authored))
         if old == start:
             return moves[::-1]
-    return [Move(start, end, authored=True)]
+    return []
 
 
 def moved_paths(repo: Repo, move: Move, excluding: Sequence[str]) -> list[str]:

@@ -5,6 +5,7 @@ import stat
 from typing import NamedTuple, TypedDict
 from zlib import crc32
 
+from gittrail.git.blobs import read_blobs
 from gittrail.git.checkout import read_status
 from gittrail.git.objects import object_id
 from gittrail.git.repo import Repo
@@ -15,13 +16,14 @@ MAX_HASHED_FILE_BYTES = 4 * 2**20
 MAX_HASHED_BYTES = 32 * 2**20
 MAX_HASHED_FILES = 2000
 LINE_HASH_DIGITS = 8
+_CARRIAGE_RETURN = b"\r"
 
 
 class Version(NamedTuple):
-    """One file's content. `blob` is None where the file was too large to read."""
+    """One file's content. Whatever a limit kept us from learning is None."""
 
     blob: str | None
-    lines: str
+    lines: str | None
     """The lines' hashes, run together; empty for a binary file."""
 
 
@@ -54,17 +56,11 @@ def stamp(repo: Repo, path: str) -> str | None:
 
 
 def versions_on_disk(repo: Repo, paths: list[str]) -> dict[str, Version]:
-    versions = dict.fromkeys(paths, Version(None, ""))
+    versions = dict.fromkeys(paths, Version(None, None))
     budget = MAX_HASHED_BYTES
     for path in paths[:MAX_HASHED_FILES]:
-        file = f"{repo.top}/{path}"
         try:
-            linked = os.path.islink(file)
-            content = (
-                os.fsencode(os.readlink(file))
-                if linked
-                else read_plain(file, min(budget, MAX_HASHED_FILE_BYTES))
-            )
+            content = content_on_disk(repo, path, min(budget, MAX_HASHED_FILE_BYTES))
         except OSError:
             continue
         budget -= len(content)
@@ -72,19 +68,36 @@ def versions_on_disk(repo: Repo, paths: list[str]) -> dict[str, Version]:
     return versions
 
 
+def content_on_disk(repo: Repo, path: str, limit: int) -> bytes:
+    """As git sees it: a symbolic link's content is its target's name."""
+    file = f"{repo.top}/{path}"
+    return os.fsencode(os.readlink(file)) if os.path.islink(file) else read_plain(file, limit)
+
+
+def versions_in_commit(repo: Repo, commit: str | None, paths: list[str]) -> dict[str, Version]:
+    """Those of `paths` that are files there."""
+    names = {f"{commit}:{path}": path for path in paths} if commit else {}
+    blobs = read_blobs(repo, list(names), each=MAX_HASHED_FILE_BYTES, total=MAX_HASHED_BYTES)
+    return {
+        names[name]: Version(oid, None if content is None else "".join(line_hashes(content)))
+        for name, (oid, content) in blobs.items()
+    }
+
+
 def version_of(repo: Repo, content: bytes) -> Version:
-    is_text = b"\0" not in content[:8000] and len(content) <= MAX_HASHED_FILE_BYTES
-    lines = content.removesuffix(b"\n").split(b"\n") if content and is_text else []
-    return Version(object_id(repo, content), "".join(map(line_hash, lines)))
+    return Version(object_id(repo, content), "".join(line_hashes(content)))
 
 
-def line_hash(line: bytes) -> str:
+def text_lines(content: bytes) -> list[bytes]:
+    """Split as git splits them. A binary file has none."""
+    return content.removesuffix(b"\n").split(b"\n") if content and b"\0" not in content[:8000] else []
+
+
+def line_hashes(content: bytes) -> list[str]:
     """Blind to the line ending, which git may convert."""
-    return f"{crc32(line.rstrip(_LINE_ENDINGS)):08x}"
+    return [f"{crc32(line.removesuffix(_CARRIAGE_RETURN)):08x}" for line in text_lines(content)]
 
 
-def split_hashes(lines: str) -> list[str]:
-    return [lines[start : start + LINE_HASH_DIGITS] for start in range(0, len(lines), LINE_HASH_DIGITS)]
-
-
-_LINE_ENDINGS = b"\r\n"
+def split_hashes(lines: str | None) -> list[str]:
+    joined = lines or ""
+    return [joined[start : start + LINE_HASH_DIGITS] for start in range(0, len(joined), LINE_HASH_DIGITS)]
