@@ -1,0 +1,72 @@
+"""Ops that are tied to a commit by something other than content."""
+
+import re
+from functools import cached_property
+
+from gittrail.git.filelog import Commit, changed_files, read_commit
+from gittrail.insight.sources import Sources
+from gittrail.trail.layout import ID, TRAIL_DIR, is_within, op_id_of
+from gittrail.trail.lookup import SHORTEST_COMMIT_LINK, has_full_account
+from gittrail.trail.op import Op
+
+_MOST_ARRIVALS = 20
+"""A commit that brings more Ops of unknown content is an import, and says nothing about its code."""
+
+
+def ops_brought(sources: Sources, base: str | None, head: str) -> list[str]:
+    """The Ops whose record or addendum `head` has and `base` lacks, newest first."""
+    files = changed_files(sources.repo, base, head, within=[TRAIL_DIR])
+    return sorted({op_id for file in files if file.blob and (op_id := op_id_of(file.path))}, reverse=True)
+
+
+def links_path(op: Op, path: str) -> bool:
+    return any(is_within(path, ref.replace("\\", "/").rstrip("/")) for ref in op.artifacts)
+
+
+class CommitLinks:
+    def __init__(self, sources: Sources, commit: str) -> None:
+        self._sources = sources
+        self._oid = commit
+
+    @cached_property
+    def commit(self) -> Commit:
+        return read_commit(self._sources.repo, self._oid)
+
+    @cached_property
+    def declared(self) -> dict[Op, str]:
+        """Ops that name the commit, or that its message names."""
+        sources = self._sources
+        # A squash indents the trailers of the commits that it joins.
+        named = re.findall(rf"^\s*Op-Id: *({ID})\s*$", self.commit.message, re.MULTILINE)
+        linking = map(sources.op, sorted(sources.lookup.find("commit", self._oid[:SHORTEST_COMMIT_LINK])))
+        declared = {op: "commit_link" for op in linking if any(map(self._is_named_by, op.commits))}
+        # An Op commit's trailer only says whose record it holds.
+        for op_id in set(named).difference(self.brought if named else ()):
+            if sources.reader.has(op_id):
+                declared.setdefault(sources.op(op_id), "trailer")
+        return declared
+
+    @cached_property
+    def brought(self) -> list[str]:
+        return ops_brought(self._sources, next(iter(self.commit.parents), None), self._oid)
+
+    def for_file(self, path: str) -> dict[Op, str]:
+        """Only Ops whose record cannot speak for the file: any other would have claimed its lines."""
+        sources = self._sources
+        if declared := {op: basis for op, basis in self.declared.items() if _is_silent(op, path)}:
+            return declared
+        unrecorded = sources.lookup.find("unrecorded")
+        ids = [op_id for op_id in self.brought if op_id in unrecorded] if unrecorded else []
+        arrivals = map(sources.op, ids if len(ids) <= _MOST_ARRIVALS else [])
+        ops = [op for op in arrivals if _is_silent(op, path) and op.opened("mode_of_work") != "query"]
+        by_artifact = {op: "artifact_link" for op in ops if links_path(op, path)}
+        return by_artifact or {op: "record" for op in ops if op.closed("outcome") == "done"}
+
+    def _is_named_by(self, link: str) -> bool:
+        return len(link) >= SHORTEST_COMMIT_LINK and self._oid.startswith(link.lower())
+
+
+def _is_silent(op: Op, path: str) -> bool:
+    if file := next((file for file in op.changed_files if file["path"] == path), None):
+        return bool(file.get("partial"))
+    return not (op.changed_files and has_full_account(op))
