@@ -1,5 +1,172 @@
-"""The Python API."""
+"""The Python API. It calls the same functions as the command line."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+
+from gittrail.errors import AlreadyClosedError
+from gittrail.ops.amending import amend_op
+from gittrail.ops.closing import Closed, close_op
+from gittrail.ops.opening import Opened, open_op
+from gittrail.ops.requests import CloseRequest, OpenRequest, Reports
+from gittrail.ops.showing import show_op
+from gittrail.ops.sweep import DEFAULT_THRESHOLD_HOURS, Sweep, sweep
+from gittrail.ops.waiting import WaitingCommitted, commit_waiting
+from gittrail.trail.events import Json, Mode, Outcome
+from gittrail.trail.op import Op
+from gittrail.trail.query import Query, select_ops
+from gittrail.trail.workspace import Workspace
+
+StrPath = str | os.PathLike[str]
 
 
 class Trail:
-    pass
+    """The trail of the repository that holds `folder`. Relative paths start from `folder`.
+
+    Every expected failure is a `gittrail.errors.GittrailError`. Threads may share one `Trail`.
+    """
+
+    def __init__(self, folder: StrPath = ".") -> None:
+        self._located = Workspace.discover(Path(folder).absolute(), allow_bare=True)
+
+    def open(
+        self,
+        request: str,
+        *,
+        profile: str | None = None,
+        action: str | None = None,
+        mode: Mode = "task_execution",
+        actor: str | None = None,
+        model: str | None = None,
+        mission: str | None = None,
+        wp: str | None = None,
+        paths: Sequence[StrPath] = (),
+        spec: StrPath | None = None,
+        dry_run: bool = False,
+    ) -> Opened:
+        """Records the start of an Op."""
+        scope = _paths(paths)
+        asked = OpenRequest(
+            request, profile, action, mode, actor, model, mission, wp, scope, _path(spec), dry_run
+        )
+        return open_op(self._checkout(), asked)
+
+    def close(
+        self,
+        op_id: str | None = None,
+        *,
+        outcome: Outcome,
+        reason: str | None = None,
+        evidence: StrPath | None = None,
+        evidence_text: str | None = None,
+        artifacts: Sequence[StrPath] = (),
+        commit: str | None = None,
+        promote: Sequence[StrPath] = (),
+        junit: Sequence[StrPath] = (),
+        coverage: Sequence[StrPath] = (),
+        sarif: Sequence[StrPath] = (),
+        tokens: int | None = None,
+    ) -> Closed:
+        """Records how an Op ended, and commits its record. `evidence` is a file."""
+        request = CloseRequest(
+            outcome,
+            evidence_file=_path(evidence),
+            evidence=None if evidence_text is None else evidence_text.encode(errors="replace"),
+            artifacts=_paths(artifacts),
+            commit=commit,
+            promote=_paths(promote),
+            reason=reason,
+            reports=Reports(_paths(junit), _paths(coverage), _paths(sarif), tokens),
+        )
+        return close_op(self._checkout(), op_id, request)
+
+    @contextmanager
+    def closing(self, opened: Opened) -> Iterator[Opened]:
+        """Closes the Op when the block ends, unless the block did: `done`, or `failed` on an exception.
+
+        An interrupt or an exit closes it as `abandoned`.
+        """
+        request = CloseRequest("done", outcome_source="python_block")
+        try:
+            yield opened
+        except BaseException as error:
+            outcome: Outcome = "failed" if isinstance(error, Exception) else "abandoned"
+            request = request._replace(outcome=outcome, reason=f"{type(error).__name__}: {error}"[:1000])
+            raise
+        finally:
+            with suppress(AlreadyClosedError):
+                if opened.invocation_id:
+                    close_op(self._checkout(), opened.invocation_id, request)
+
+    def amend(
+        self,
+        op_id: str,
+        *,
+        reason: str,
+        outcome: Outcome | None = None,
+        artifacts: Sequence[StrPath] = (),
+        commit: str | None = None,
+    ) -> Closed:
+        """Adds late links or a corrected outcome to a closed Op."""
+        return amend_op(
+            self._checkout(), op_id, reason, outcome=outcome, artifacts=_paths(artifacts), commit=commit
+        )
+
+    def ops(
+        self,
+        *,
+        limit: int | None = None,
+        status: str | None = None,
+        profile: str | None = None,
+        actor: str | None = None,
+        outcome: Outcome | None = None,
+        lane: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+        path: StrPath | None = None,
+        grep: str | None = None,
+        ref: str | None = None,
+    ) -> Iterator[Op]:
+        """Ops newest first, read as they are asked for. A time with no zone is local."""
+        query = Query(
+            status=status,
+            profile=profile,
+            actor=actor,
+            outcome=outcome,
+            lane=lane,
+            since=since and since.astimezone(),
+            until=until and until.astimezone(),
+            path=_path(path),
+            grep=grep,
+            ref=ref,
+        )
+        return select_ops(self._workspace(), query, limit)
+
+    def show(self, op_id: str, *, ref: str | None = None) -> Json:
+        """What `op show --json` prints."""
+        return show_op(self._workspace(), op_id, ref)
+
+    def commit(self) -> WaitingCommitted:
+        """Commits the closed records, addenda and sweep closures that are still waiting."""
+        return commit_waiting(self._checkout())
+
+    def sweep(self, *, threshold_hours: float = DEFAULT_THRESHOLD_HOURS, dry_run: bool = False) -> Sweep:
+        """Closes as abandoned the Ops that have been open for longer than the threshold."""
+        return sweep(self._checkout(), threshold_hours=threshold_hours, close_stale=True, dry_run=dry_run)
+
+    def _workspace(self) -> Workspace:
+        return self._located.refreshed()
+
+    def _checkout(self) -> Workspace:
+        return self._workspace().with_work_tree()
+
+
+def _path(path: StrPath | None) -> str | None:
+    return None if path is None else os.fspath(path)
+
+
+def _paths(paths: Sequence[StrPath]) -> list[str]:
+    # A str is a sequence too, and would be taken letter by letter.
+    return [os.fspath(paths)] if isinstance(paths, str | os.PathLike) else [os.fspath(path) for path in paths]

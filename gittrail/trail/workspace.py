@@ -35,12 +35,21 @@ class Workspace:
 
     @classmethod
     def discover(cls, folder: Path | None = None, *, allow_bare: bool = False) -> "Workspace":
-        repo = Repo.discover(folder)
-        if repo.bare and not allow_bare:
+        workspace = cls(Repo.discover(folder), (folder or Path()).resolve())
+        return workspace if allow_bare else workspace.with_work_tree()
+
+    def with_work_tree(self) -> "Workspace":
+        if self.repo.bare:
             raise CannotCheckError(
-                f"{repo.git_dir} has no work tree.", hint="Run this inside a checkout.", code="no_work_tree"
+                f"{self.top} has no work tree.", hint="Run this inside a checkout.", code="no_work_tree"
             )
-        return cls(repo, (folder or Path()).resolve())
+        return self
+
+    def refreshed(self) -> "Workspace":
+        """The same place, with nothing remembered."""
+        repo = self.repo
+        fresh = Repo(repo.top, repo.git_dir, repo.common_dir, repo.object_format, bare=repo.bare)
+        return Workspace(fresh, self.cwd)
 
     @cached_property
     def parsed_settings(self) -> ParsedSettings:
