@@ -17,6 +17,7 @@ from gittrail.ops.deciding import UNDECIDED, decide_at_close
 from gittrail.ops.links import artifact_ref, link_events, linked_commit
 from gittrail.ops.promotion import plan_promotion
 from gittrail.ops.propagation import propagate
+from gittrail.ops.recorded_work import remember_recorded
 from gittrail.ops.requests import CloseRequest, check_choice, check_text
 from gittrail.ops.warnings import settings_warnings, warn_on_failure
 from gittrail.trail.changes import FileChange, changes_since, recorded_changes
@@ -66,9 +67,10 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
 
     warnings = settings_warnings(home)
     note = home.journal.note(OPEN_OPS, op.id) or {}
-    changes = None
+    changes = request.changes
     with warn_on_failure("Reading what changed", warnings):
-        changes = changes_since(home.repo, note["snapshot"]) if note.get("snapshot") else None
+        if changes is None and note.get("snapshot"):
+            changes = changes_since(home.repo, note["snapshot"])
     promotion = plan_promotion(home, op, request.promote, changes)
     artifacts += [ref for ref in promotion.links if ref not in artifacts]
     decided = UNDECIDED
@@ -84,6 +86,8 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
         promotion.apply()
         path = add_to_op(home, op.id, encode(events))
         home.journal.drop_note(OPEN_OPS, op.id)
+        with warn_on_failure("The journal", warnings):
+            remember_recorded(home.journal, op, changes, request.outcome_source)
         with warn_on_failure("Saving the decision trace", warnings):
             decided.save()
         if request.make_commit:
@@ -92,6 +96,11 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
             commit = leave_uncommitted(home, [path], "deferred")
     with warn_on_failure("Propagation", warnings):
         propagate(home, [(op.started, events)])
+    with warn_on_failure("Tidying the journal", warnings):
+        if home.journal.is_due("prune"):
+            from gittrail.ops.recovery import prune_journal
+
+            prune_journal(home)
     return Closed(
         op.id, request.outcome, evidence_ref, artifacts, commit_link, path, commit, warnings, decided.decision
     )

@@ -19,6 +19,10 @@ from gittrail.trail.writing import move_appended_lines
 MOST_ATTEMPTS = 50
 
 
+class _FrozenFileChangedError(GittrailError):
+    pass
+
+
 def op_subject(op: Op, suffix: str = "") -> str:
     # Records come from anywhere, and a line break in one must not forge a trailer.
     profile, action = (
@@ -54,11 +58,12 @@ def commit_trail_files(
                 paths = [*paths, *evidence]
             sha = _commit(workspace, branch, list(paths), message)
             return CommitResult("committed", sha=sha, branch=branch)
+    except _FrozenFileChangedError as error:  # Staging it would only carry the change further.
+        return CommitResult("failed", error.message, branch=branch, hint=error.hint)
     except GittrailError as error:
-        hint = (
-            error.hint if error.code == "frozen_file_changed" else "Mend that, then run `gittrail op commit`."
+        result = CommitResult(
+            "failed", error.message, branch=branch, hint="Mend that, then run `gittrail op commit`."
         )
-        result = CommitResult("failed", error.message, branch=branch, hint=hint)
     _restage(workspace, paths)
     assert result is not None  # A detached HEAD is an obstacle.
     return result
@@ -129,10 +134,9 @@ def _settle_frozen(workspace: Workspace, entries: dict[str, Entry], replaced: di
         # The user committed the open record between our look and our append.
         addendum = move_appended_lines(workspace, path, before)
         if addendum is None:
-            raise GittrailError(
+            raise _FrozenFileChangedError(
                 f"{path} no longer starts with its committed bytes.",
                 hint="Run `gittrail gate` to see the change and how to mend it.",
-                code="frozen_file_changed",
             )
         addenda.append(addendum)
     return addenda

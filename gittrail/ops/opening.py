@@ -110,7 +110,10 @@ def _started(
         "host": caller.host,
         "session": caller.session and workspace.mask(caller.session),
         "base": snapshot and snapshot["head"],
-        "branch": snapshot and snapshot["branch"],
+        "branch": snapshot and snapshot["branch"] and workspace.mask(snapshot["branch"]),
+        "requested_profile": None
+        if (request.profile or "").lower() == governed.profile_id
+        else request.profile,
         "paths": list(request.paths),
         "spec": request.spec,
     }

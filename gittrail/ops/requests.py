@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gittrail.errors import UsageError
 from gittrail.ops.actor import Caller
+from gittrail.trail.changes import FileChange
 from gittrail.trail.events import Mode, Outcome
 from gittrail.trail.snapshot import Snapshot
 
@@ -53,6 +54,8 @@ class CloseRequest(NamedTuple):
     outcome_source: str | None = None
     """Where the outcome came from if the agent did not state it, such as `host` or `exit_status`."""
     make_commit: bool = True
+    changes: list[FileChange] | None = None
+    """What the Op changed, where the caller has worked that out already."""
 
 
 def check_text(name: str, text: str) -> None:

@@ -4,6 +4,7 @@ It holds copies of what was written to the trail, and notes such as the tree's s
 """
 
 import json
+import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from gittrail.trail.op import parse_line
 OPEN_OPS = "open"
 """The kind of note that each Op has from its open to its close."""
 MAIN_CHECKOUT = "main"
+KEPT_DAYS = 90
 
 
 class Copy(NamedTuple):
@@ -46,6 +48,20 @@ class Journal:
     def note_keys(self, kind: str) -> list[str]:
         names = {name for folder in self.folders() for name in files.list_folder(folder / self._notes(kind))}
         return sorted(name.removesuffix(".json") for name in names if name.endswith(".json"))
+
+    def note_files(self) -> list[Path]:
+        """Those of every checkout and kind."""
+        found = (file for folder in self.folders() for file in (folder / "notes").glob("*/*/*"))
+        return [file for file in found if file.is_file() and file.resolve() == file]
+
+    def is_due(self, chore: str) -> bool:
+        """True once a day, starting a day after the first call."""
+        stamps = [folder / f"{chore}.stamp" for folder in self.folders()]
+        last = max((stamp.stat().st_mtime for stamp in stamps if stamp.exists()), default=None)
+        if last is not None and time.time() - last < 24 * 3600:
+            return False
+        self._write(f"{chore}.stamp", b"", files.replace)
+        return last is not None
 
     def drop_note(self, kind: str, key: str) -> None:
         for folder in self.folders():
