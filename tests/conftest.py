@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import BIN, PROJECT, Checkout
 
-pytest.register_assert_rewrite("tests.support")
 settings.register_profile(
     "seeded",
     derandomize=True,
