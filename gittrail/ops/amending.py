@@ -12,6 +12,7 @@ from gittrail.ops.requests import check_choice, check_text
 from gittrail.ops.warnings import settings_warnings, warn_on_failure
 from gittrail.trail.events import OUTCOMES, Completed, Outcome, additions, as_json, encode
 from gittrail.trail.lock import locked
+from gittrail.trail.lookup import forget_lookup
 from gittrail.trail.reading import TrailReader, find_op
 from gittrail.trail.times import now
 from gittrail.trail.workspace import Workspace
@@ -55,6 +56,7 @@ def amend_op(
         )
         events = [as_json(amendment), *link_events(op.id, at, refs, commit_link)]
         path = add_to_op(home, op.id, encode(events))
+        forget_lookup(home)
         result = commit_trail_files(home, [path], op_message(op, " (amend)"))
     with warn_on_failure("Propagation", warnings):
         propagate(home, [(op.started, events)])

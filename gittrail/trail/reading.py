@@ -44,7 +44,7 @@ class TrailReader:
 
     def ids(self) -> Iterator[str]:
         """Newest first."""
-        names = self._names(TRAIL_DIR)
+        names = self.names(TRAIL_DIR)
         # Most callers stop after a page, which needs no full sort.
         page = heapq.nlargest(_FIRST_PAGE, names)
         yield from (name[:26] for name in page if _RECORD_NAME.fullmatch(name))
@@ -91,7 +91,7 @@ class TrailReader:
     def _paths(self, op_id: str) -> list[str]:
         return [record_path(op_id), *self._addenda.get(op_id, ())]
 
-    def _names(self, folder: str) -> list[str]:
+    def names(self, folder: str) -> list[str]:
         on_disk = list_folder(self._folder + folder) if self._folder else []
         if not self._committed:
             return on_disk
@@ -116,7 +116,7 @@ class TrailReader:
     @cached_property
     def _addenda(self) -> dict[str, list[str]]:
         by_op = defaultdict(list)
-        for name in sorted(self._names(ADDENDA_DIR)):
+        for name in sorted(self.names(ADDENDA_DIR)):
             if op_id := op_id_of(path := f"{ADDENDA_DIR}/{name}"):
                 by_op[op_id].append(path)
         return by_op
