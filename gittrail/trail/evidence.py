@@ -1,6 +1,5 @@
 """Tier 2 evidence: checked before any write, masked, stored locally and hashed into the record."""
 
-import codecs
 import hashlib
 import json
 from contextlib import suppress
@@ -11,6 +10,7 @@ from gittrail.trail import files
 from gittrail.trail.events import Json
 from gittrail.trail.frozen import frozen_content
 from gittrail.trail.layout import evidence_path, evidence_record_path
+from gittrail.trail.named_files import read_named_file, why_not_text
 from gittrail.trail.workspace import Workspace
 
 MAX_EVIDENCE_BYTES = 16 * 2**20
@@ -19,30 +19,22 @@ _STILL_OPEN = "The Op is still open."
 
 def read_evidence(file: Path) -> bytes:
     try:
-        return files.read_plain(file.resolve(), MAX_EVIDENCE_BYTES)
+        return read_named_file(file, MAX_EVIDENCE_BYTES)
     except OSError as error:
         raise UnsupportedEvidenceError(
             f"Cannot use {file} as evidence: {error.strerror}.",
-            hint=f"Give a UTF-8 text file, or the text itself with --evidence-text. {_STILL_OPEN}",
+            hint="Give a UTF-8 text file, `--evidence -` for a pipe, or the text itself with "
+            f"--evidence-text. {_STILL_OPEN}",
         ) from None
 
 
 def prepare_evidence(workspace: Workspace, content: bytes) -> bytes:
     """The bytes to store: the same, line endings included, but for masked credentials."""
-    if len(content) > MAX_EVIDENCE_BYTES:
-        cause = f"is larger than the limit of {MAX_EVIDENCE_BYTES >> 20} MiB"
-    elif content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        cause = "is UTF-16, not UTF-8"
-    elif b"\0" in content:
-        cause = "is binary or UTF-16: it holds NUL bytes"
-    else:
-        try:
-            return workspace.mask(content.decode()).encode()
-        except UnicodeDecodeError as error:
-            cause = f"is not UTF-8 text (byte {error.start})"
-    raise UnsupportedEvidenceError(
-        f"The evidence {cause}.", hint=f"Save it as UTF-8 text, or link it with --artifact. {_STILL_OPEN}"
-    )
+    if cause := why_not_text(content, MAX_EVIDENCE_BYTES):
+        raise UnsupportedEvidenceError(
+            f"The evidence {cause}.", hint=f"Save it as UTF-8 text, or link it with --artifact. {_STILL_OPEN}"
+        )
+    return workspace.mask(content.decode()).encode()
 
 
 def evidence_hash(content: bytes) -> str:

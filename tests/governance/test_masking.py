@@ -1,0 +1,136 @@
+import os
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gittrail.config.settings import PrivacySettings
+from gittrail.trail.masking import MASK, mask, stored_request
+from gittrail.trail.reading import TrailReader
+from tests.governance.invented import SECRETS
+
+DEFAULT = PrivacySettings()
+HARMLESS = """\
+Fix token: expired sessions are not refreshed
+Rotate the API key and the password for staging
+The password is required and the token is invalid
+set max_tokens=4096 and token_count: 1200
+token = get_token(user) or self.token
+def login(password: str, token: AccessToken, secret: Optional[bytes]) -> None:
+connect(password=password, token=token, api_key=settings.api_key)
+export DB_PASSWORD=$DB_PASSWORD GH_TOKEN=${{ secrets.TOKEN }} API_KEY=<your-key>
+password: ${DB_PASSWORD}
+PWD=/home/dev/shop2 OLDPWD=/tmp/x1
+tests/test_token.py::test_password_reset2 PASSED
+--- PASS: TestRounding2 (0.00s) pass=120 fail=0 bypass=true1
+cache_key=user-1234 primary key: order_id2 key=value123
+commit 8f14e45fceea167a5a36dedd4bea2543a1b2c3d4 in Op 01KZRG01ABCDEFGHJKMNPQRSTV
+sha256:9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08
+uuid 123e4567-e89b-12d3-a456-426614174000
+task-1234567890abcdefghijklmn and risk-assessment-of-the-2024-plan, sk-learn-compatible-estimators
+git@example.invalid:shop/shop.git ssh://git@example.invalid:22/shop http://localhost:3000/@me?to=a@b.example
+postgres://shop:${PASSWORD}@db/shop and https://example.invalid/pull/12?tab=files#diff-1
+Use Bearer authentication; Authorization: Bearer <token>; authorization: missing for admins
+npm_config_registry hf_hub_download github_pat_is_not_set_in_this_environment
+Look for -----BEGIN RSA PRIVATE KEY----- in uploads
+use --password-stdin, or --token to pass one, or --secret id=npm
+Hash the password with argon2id; password sha256 is too weak
+the token endpoint returns 401; secret scanning v2; token src/auth/oauth2client.py:12
+"password": null, "token": "", "secret": false
+İstanbul: corrige le mot de passe, 修复登录 🙂
+"""
+
+
+@pytest.mark.parametrize("kind", SECRETS)
+@pytest.mark.parametrize("frame", ["{}", "İ use `{}` here.\r\nThen stop", "log\\n{}\\nnext", "\x1b[32m{} ok"])
+def test_each_kind_is_masked_wherever_it_stands(kind, frame):
+    text, secret = SECRETS[kind]
+    if frame != "{}" and kind in ("mailchimp", "mailgun") and "`" not in frame:
+        frame = "a {} b"
+    masked = mask(frame.format(text), DEFAULT)
+    assert secret[:8] not in masked and secret[-8:] not in masked
+    assert mask(masked, DEFAULT) == masked
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("deploy with token=sk-FAKE123 today", "deploy with token=# today"),
+        ("set DB_PASSWORD=swordfish.", "set DB_PASSWORD=#."),
+        ("password: hunter2", "password: #"),
+        ("my password is hunter2, ok", "my password is #, ok"),
+        ("db:\n  password: swordfish\n  port: 1", "db:\n  password: #\n  port: 1"),
+        ("password = 'correct horse battery'", "password = '#'"),
+        ('{"password": "a\\"b c", "n": 1}', '{"password": "#", "n": 1}'),
+        ("PASSWORD=a&b;c!d then", "PASSWORD=# then"),
+        ("password=Summer(2024)x go", "password=# go"),
+        ("https://h.invalid/?token=abc123def&page=2", "https://h.invalid/?token=#&page=2"),
+        ("https://me:p@ss@h.invalid/a@b", "https://me:#@h.invalid/a@b"),
+        ("https://me:12345678@h.invalid", "https://me:#@h.invalid"),
+    ],
+)
+def test_only_the_secret_goes(text, expected):
+    assert mask(text, DEFAULT) == expected.replace("#", MASK)
+
+
+@pytest.mark.parametrize("line", HARMLESS.splitlines())
+def test_talk_about_credentials_stays(line):
+    assert mask(line, DEFAULT) == line
+
+
+def test_real_requests_pass_unchanged(corpus):
+    ops = list(TrailReader(corpus.workspace()).ops())
+    texts = [text for op in ops for text in (op.opened("request_text"), op.evidence_ref or "", *op.artifacts)]
+    assert len(ops) > 300
+    assert [text for text in texts if mask(text, DEFAULT) != text] == []
+
+
+PIECES = [
+    *(text for text, _ in SECRETS.values()),
+    *HARMLESS.split(),
+    MASK,
+    *"\"'=:@/\n\\ [] ",
+    "token",
+    "password",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=30).map("".join))
+def test_masking_twice_is_masking_once(text):
+    privacy = PrivacySettings(patterns=("ask", r"\d{9}", "x*"))
+    for settings in (DEFAULT, privacy):
+        masked = mask(text, settings)
+        assert mask(masked, settings) == masked
+
+
+def test_own_patterns():
+    privacy = PrivacySettings(patterns=(r"ACME-\d+", r"pin (?P<secret>\d{4})"))
+    assert mask("ACME-12, pin 1234", privacy) == f"{MASK}, pin {MASK}"
+
+
+def test_privacy_settings_choose_how_much_of_a_request_is_kept():
+    text = "\nFix it with token=abc123xyz\nand more"
+    assert stored_request(text, PrivacySettings(mask=False)) == text
+    assert stored_request(text, PrivacySettings(request="first-line")) == f"Fix it with token={MASK}"
+    assert stored_request(text, PrivacySettings(request="none")) == ""
+
+
+AWKWARD = [
+    *("a", " ", "eyJ", "eyJaaaaaaaaaa.", "sk-", "://a:", "://a:b/", "@", "-", "AKIA", "1:AA", "SG.", "7Q~"),
+    *("token=", "token=$", 'token="', "token ", "password: a ", "password=abcd1;x", "key=a&b", "token=$A.b("),
+    *("-----BEGIN PRIVATE KEY-----", "-----BEGIN PRIVATE KEY----- a", "Bearer ", "authorization:", "curl "),
+    *("mysql ", "<password>", "cookie:a", "?sig=", "ghp_", "0123456789abcdef-us"),
+]
+
+
+@pytest.mark.skipif(not os.environ.get("GITTRAIL_SLOW"), reason="measures; set GITTRAIL_SLOW=1 and pass -s")
+@pytest.mark.parametrize("unit", AWKWARD)
+def test_awkward_text_at_full_size(unit):
+    text, secret = SECRETS["github"]
+    seconds = []
+    for size in (10**6, 10**7):
+        began = time.process_time()
+        assert secret not in mask(f"{unit * (size // len(unit))} @ {text}", DEFAULT)
+        seconds.append(time.process_time() - began)
+    os.write(1, f"\n{unit!r}: 1 MB {seconds[0]:.2f} s, 10 MB {seconds[1]:.2f} s".encode())
