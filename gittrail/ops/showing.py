@@ -1,10 +1,91 @@
 """Everything that is known about one Op."""
 
+from contextlib import suppress
+
+from gittrail.errors import InvalidFileError
+from gittrail.git.objects import read_file
+from gittrail.git.refs import find_commit
+from gittrail.governance.loading import load_charter
+from gittrail.ops.promotion import is_tier_3
 from gittrail.trail.events import Json
+from gittrail.trail.evidence import evidence_hash
+from gittrail.trail.files import read_plain
+from gittrail.trail.frozen import frozen_content
+from gittrail.trail.layout import SPECS_DIR, evidence_path, is_within, op_id_of
+from gittrail.trail.op import Op, parse_line, split_lines
 from gittrail.trail.reading import find_op
 from gittrail.trail.workspace import Workspace
+
+ERASURE = "erasure"
 
 
 def show_op(workspace: Workspace, op_id: str, ref: str | None = None) -> Json:
     home, op = find_op(workspace, op_id, ref)
-    return {**op.to_json(), "checkout": str(home.top)}
+    commit = find_commit(home.repo, ref or "HEAD") if ref or home.repo.bare else None
+    erased = erasures(home, op, commit)
+    evidence = _evidence(home, op, commit, erased)
+    promoted = [link for link in dict.fromkeys(op.artifacts) if is_tier_3(op) and is_within(link, SPECS_DIR)]
+    return {
+        **op.to_json(),
+        "checkout": str(home.top),
+        "tiers": [1, *([2] if evidence else []), *([3] if promoted else [])],
+        "evidence": evidence,
+        "promoted": promoted,
+        "charter_unchanged": None if commit else _charter_unchanged(home, op),
+        "erasures": erased,
+        "altered_files": [] if commit else altered_files(home, op),
+    }
+
+
+def erasures(workspace: Workspace, op: Op, commit: str | None = None) -> list[Json]:
+    contents = (_content(workspace, path, commit) or b"" for path in op.files if op_id_of(path))
+    events = (parse_line(line) for content in contents for line in split_lines(content))
+    return [event for event in events if event and event.get("event") == ERASURE]
+
+
+def evidence_hashes(op: Op, erased: list[Json]) -> list[object]:
+    """The close's hash, then that of each erasure that changed the evidence."""
+    return [digest for source in (op.close_details, *erased) if (digest := source.get("evidence_sha256"))]
+
+
+def altered_files(workspace: Workspace, op: Op) -> list[str]:
+    """The Op's frozen files that say something else on disk than at HEAD."""
+    frozen = {path: frozen_content(workspace, path) for path in op.files if op_id_of(path)}
+    return [
+        path
+        for path, content in frozen.items()
+        if content is not None
+        and split_lines(content) != split_lines(_content(workspace, path, None) or content)
+    ]
+
+
+def _evidence(workspace: Workspace, op: Op, commit: str | None, erased: list[Json]) -> Json | None:
+    hashes = evidence_hashes(op, erased)
+    if not hashes and not op.evidence_ref:
+        return None
+    path = evidence_path(op.id)
+    content = _content(workspace, path, commit)
+    if content is None and commit:  # Evidence is local unless the project commits it.
+        content = _content(workspace, path, None)
+    matches = evidence_hash(content) in hashes if content is not None and hashes else None
+    status = "missing" if content is None else {True: "matches", False: "changed", None: "unhashed"}[matches]
+    return {"path": path, "sha256": hashes[-1] if hashes else None, "status": status, "matches": matches}
+
+
+def _charter_unchanged(workspace: Workspace, op: Op) -> bool | None:
+    """None where there is nothing to compare: Spec Kitty's hash is of a text that only it can render."""
+    recorded = op.open_details and op.opened("governance_context_hash")
+    with suppress(InvalidFileError):
+        if recorded:
+            charter = load_charter(workspace)
+            return charter is not None and charter.hash == recorded
+    return None
+
+
+def _content(workspace: Workspace, path: str, commit: str | None) -> bytes | None:
+    if commit:
+        return read_file(workspace.repo, commit, path)
+    try:
+        return read_plain(workspace.top / path)
+    except OSError:
+        return None

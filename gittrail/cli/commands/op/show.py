@@ -1,21 +1,33 @@
 import click
 
 from gittrail.cli.declare import subcommand
-from gittrail.cli.output import print_fields, print_json
+from gittrail.cli.output import print_fields, print_json, warn
 from gittrail.ops.showing import show_op
 from gittrail.trail.events import Json
 from gittrail.trail.workspace import Workspace
+
+_TIERS = {1: "1 record", 2: "2 evidence", 3: "3 project state"}
+_EVIDENCE = {
+    "matches": "matches its hash",
+    "changed": "CHANGED: it does not match its hash",
+    "missing": "is missing from this checkout",
+    "unhashed": "has no recorded hash",
+}
+_CHARTER = {True: " (still current)", False: " (the charter has changed since)", None: ""}
 
 
 @subcommand("show", "gittrail op show 7QXJ")
 @click.argument("op_id", metavar="ID")
 @click.option("--ref", metavar="REV", help="Read the Op as this branch or commit has it.")
 def command(op_id: str, ref: str | None, as_json: bool) -> None:
-    """Show one Op: its request, every closure, its links and its evidence."""
+    """Show one Op: its request, closures, links, tiers and evidence."""
     op = show_op(Workspace.discover(allow_bare=True), op_id, ref)
+    warn(f"{path} differs from its committed bytes. Run `gittrail gate`." for path in op["altered_files"])
     if as_json:
         print_json(op)
         return
+    evidence = op["evidence"]
+    conflicts = (op["glossary_checked"] or {}).get("all_conflicts")
     print_fields(
         {
             "id": op["invocation_id"],
@@ -34,9 +46,17 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
             "started": op["started_at"],
             "closures": [_closure(closure) for closure in op["closures"]],
             "changed": [f"{file.get('status')} {file['path']}" for file in op["changed_files"]],
-            "evidence": op["evidence_ref"],
+            "charter": op["governance_context_hash"]
+            and op["governance_context_hash"] + _CHARTER[op["charter_unchanged"]],
+            "glossary": [_conflict(each) for each in conflicts] if isinstance(conflicts, list) else None,
+            "tiers": ", ".join(_TIERS[tier] for tier in op["tiers"]),
+            "evidence": evidence and f"{evidence['path']} {_EVIDENCE[evidence['status']]}",
+            "evidence from": None
+            if evidence and op["evidence_ref"] == evidence["path"]
+            else op["evidence_ref"],
             "artifacts": op["artifact_links"],
             "commits": op["commit_links"],
+            "erasures": [f"{erasure.get('at')}: {erasure.get('reason')}" for erasure in op["erasures"]],
             "files": op["files"],
             "damage": ["{path}:{line}: {problem}".format(**damage) for damage in op["damage"]],
         }
@@ -46,3 +66,10 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
 def _closure(closure: Json) -> str:
     reason = f": {closure['reason']}" if closure["reason"] else ""
     return f"{closure['completed_at']} {closure['kind']}, {closure['outcome'] or 'outcome unknown'}{reason}"
+
+
+def _conflict(conflict: object) -> str:
+    """Spec Kitty writes the term as an object; its specification shows plain text."""
+    fields = conflict if isinstance(conflict, dict) else {}
+    term = fields.get("term")
+    return f"'{term.get('surface_text') if isinstance(term, dict) else term}': {fields.get('conflict_type')}"
