@@ -1,6 +1,7 @@
 """Who is running this command, going by the variables that agent hosts set."""
 
 import os
+import re
 from typing import NamedTuple
 
 # CLAUDECODE and CURSOR_TRACE_ID are left out: editors also set them in a person's own terminal.
@@ -26,4 +27,6 @@ def detect_caller() -> Caller:
     for host, (markers, session) in _HOSTS.items():
         if any(os.environ.get(name) for name in (*markers, session)):
             return Caller(host, os.environ.get(session) or None)
-    return Caller()
+    # Other agents announce themselves here, in any form that they like.
+    announced = os.environ.get("AI_AGENT", "").strip()
+    return Caller(announced if re.fullmatch(r"[\w.@/-]{2,64}", announced) else None)

@@ -1,0 +1,75 @@
+"""Writes the Op of a finished turn, and closes what an agent left open."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from gittrail.errors import AlreadyClosedError
+from gittrail.git.moves import head_moves, moved_paths
+from gittrail.git.refs import find_commit
+from gittrail.integrations.hook_log import log_hook_error
+from gittrail.integrations.turn_notes import Turn
+from gittrail.ops.actor import Caller
+from gittrail.ops.closing import close_op
+from gittrail.ops.opening import open_op
+from gittrail.ops.requests import CloseRequest, OpenRequest
+from gittrail.trail.changes import FileChange
+from gittrail.trail.events import Outcome
+from gittrail.trail.layout import OWN_DIRS
+from gittrail.trail.reading import TrailReader
+from gittrail.trail.snapshot import Snapshot
+from gittrail.trail.workspace import Workspace
+
+NO_PROMPT = "(no prompt was reported)"
+
+
+def record_turn(
+    workspace: Workspace,
+    turn: Turn,
+    baseline: Snapshot,
+    changes: list[FileChange],
+    outcome: Outcome,
+    reason: str | None,
+) -> str:
+    commit = _commit_of(workspace, baseline, changes)
+    opened = open_op(
+        workspace,
+        OpenRequest(
+            turn.prompt if turn.prompt.strip() else NO_PROMPT,
+            model=turn.model,
+            caller=Caller(turn.host, turn.session),
+            started_at=datetime.fromtimestamp(turn.started, UTC),
+            snapshot=baseline,
+        ),
+    )
+    request = _host_close(outcome, reason)._replace(commit=commit, changes=changes)
+    closed = close_op(workspace, opened.invocation_id, request)
+    for warning in dict.fromkeys([*opened.warnings, *closed.warnings]):
+        if " failed: " in warning:  # The rest is advice for someone at a terminal.
+            log_hook_error(workspace, f"{turn.host} stop", warning)
+    return closed.invocation_id
+
+
+def abandon_ops(workspace: Workspace, turn: Turn, ids: list[str]) -> None:
+    """Closes those that the turn's host opened. Nobody said that they were done."""
+    reader = TrailReader(workspace)
+    for op in reader.ops(filter(reader.has, ids)):
+        if op.status == "open" and op.open_details.get("host") == turn.host:
+            with suppress(AlreadyClosedError):
+                close_op(workspace, op.id, _host_close("abandoned", "The session ended with the Op open."))
+
+
+def _host_close(outcome: Outcome, reason: str | None) -> CloseRequest:
+    return CloseRequest(outcome, reason=reason, outcome_source="host", make_commit=False)
+
+
+def _commit_of(workspace: Workspace, baseline: Snapshot, changes: list[FileChange]) -> str | None:
+    """The last commit made during the turn, if some of its work was committed."""
+    repo = workspace.repo
+    head = find_commit(repo, "HEAD")
+    if head is None or head == baseline["head"]:
+        return None
+    paths = {change.path for change in changes}
+    for move in reversed(head_moves(repo, baseline["head"], head)):
+        if move.authored and paths.intersection(moved_paths(repo, move, OWN_DIRS)):
+            return move.new
+    return None
