@@ -1,0 +1,30 @@
+import click
+
+from gittrail.cli.declare import choice, subcommand
+from gittrail.cli.output import note, print_json, say, warn
+from gittrail.integrations.hosts import HOSTS
+from gittrail.integrations.wiring import install_hosts
+from gittrail.trail.workspace import Workspace
+
+
+@subcommand("install", "gittrail agents install", "gittrail agents install claude codex")
+@click.argument("hosts", nargs=-1, type=choice(*HOSTS))
+def command(hosts: tuple[str, ...], as_json: bool) -> None:
+    """Wire hosts, so that each turn that changes a file leaves an Op.
+
+    Default: the hosts that this repository uses. Whatever else their config holds is kept.
+    """
+    wired = install_hosts(Workspace.discover(), hosts)
+    warn(wired.warnings)
+    if as_json:
+        print_json(wired.to_json())
+        return
+    for path in wired.changed:
+        say(f"Wrote {path}")
+    if not wired.changed:
+        say("Already installed; nothing changed.")
+    for host, step in wired.trust_steps.items():
+        say(step, label=HOSTS[host].title, colour="cyan")
+    say(wired.privacy or "", label="Privacy", colour="yellow")
+    if wired.changed:
+        note("Commit these files to wire the whole team.", label="hint", colour="cyan")
