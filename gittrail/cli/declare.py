@@ -51,14 +51,16 @@ def examples_section(*examples: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  {example}" for example in examples)
 
 
+def json_option() -> click.Option:
+    return click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+
+
 def subcommand(name: str, *examples: str, **attributes: Any) -> Callable[[Callable[..., Any]], click.Command]:
     """Declares a command whose function takes `as_json`, and may return an exit code."""
 
     def declare(function: Callable[..., Any]) -> click.Command:
         made: click.Command = click.command(name, epilog=examples_section(*examples), **attributes)(function)
-        made.params.append(
-            click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
-        )
+        made.params.append(json_option())
         return made
 
     return declare

@@ -1,0 +1,74 @@
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+
+import pytest
+
+from gittrail import Trail
+from gittrail.errors import AlreadyClosedError, CannotCheckError, UsageError
+from tests.support import SEED_ID
+
+
+def test_an_op_from_open_to_amendment(repo):
+    repo.write("src/vat.py", "")
+    trail = Trail(repo.path / "src")
+    op = trail.open("Round VAT", model="acme/m", paths=["vat.py"]).invocation_id
+    closed = trail.close(op, outcome="done", artifacts="vat.py", evidence_text="3 passed")
+    assert closed.artifact_links == ["src/vat.py"] and closed.commit.sha == repo.head()
+    with pytest.raises(AlreadyClosedError):
+        trail.close(op, outcome="failed")
+    trail.amend(op, reason="CI failed", outcome="failed")
+    assert trail.show(op) == repo.json("op", "show", op)
+    assert [found.id for found in trail.ops(outcome="failed", path="vat.py")] == [op]
+    assert [found.id for found in trail.ops(until=datetime(2025, 1, 1))] == [SEED_ID]
+
+
+@pytest.mark.parametrize(
+    ("error", "outcome"), [(ValueError("No rate"), "failed"), (KeyboardInterrupt(), "abandoned")]
+)
+def test_a_block_closes_its_op_however_it_ends(repo, error, outcome):
+    trail = Trail(repo.path)
+    with pytest.raises(type(error)), trail.closing(trail.open("Round VAT")) as op:
+        raise error
+    assert trail.show(op.invocation_id)["outcome"] == outcome
+    with trail.closing(trail.open("Round VAT")) as op:
+        pass
+    assert trail.show(op.invocation_id)["outcome"] == "done"
+    with trail.closing(trail.open("Round VAT")) as op:
+        trail.close(op.invocation_id, outcome="failed")
+    assert trail.show(op.invocation_id)["outcome"] == "failed"
+
+
+def test_a_long_lived_trail_sees_changed_settings(repo):
+    trail = Trail(repo.path)
+    repo.write(".gittrail.toml", "[commit]\nenabled = false\n")
+    trail.open("Round VAT")
+    assert trail.sweep(threshold_hours=0).open_ops[0].commit.reason == "disabled"
+    repo.write(".gittrail.toml", "")
+    assert trail.commit().commit.status == "committed"
+
+
+def test_threads_may_share_a_trail(repo):
+    trail = Trail(repo.path)
+    with ThreadPoolExecutor(4) as pool:
+        closed = pool.map(lambda _: trail.close(trail.open("Task").invocation_id, outcome="done"), range(8))
+        assert len({result.commit.sha for result in closed}) == 8
+    assert repo.status() == []
+
+
+def test_bad_input_raises_our_errors(repo, tmp_path):
+    with pytest.raises(CannotCheckError):
+        Trail(tmp_path / "nowhere")
+    with pytest.raises(UsageError):
+        Trail(repo.path).close(outcome="great")
+    bare = Trail(repo.clone(tmp_path / "bare.git", "--bare").path)
+    assert [op.id for op in bare.ops()] == [SEED_ID]
+    with pytest.raises(CannotCheckError):
+        bare.open("Round VAT")
+
+
+def test_the_folder_wins_over_a_hooks_variables(repo, tmp_path, monkeypatch):
+    other = repo.clone(tmp_path / "other")
+    monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(repo.path / ".git/index"))
+    op = Trail(other.path).open("Round VAT").invocation_id
+    assert other.events(op) and repo.status() == []
