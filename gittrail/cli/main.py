@@ -22,7 +22,7 @@ def main() -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", write_through=False)
     try:
-        status = _run(sys.argv[1:])
+        status = _run_host_hook(sys.argv[2:]) if _is_host_hook(sys.argv[1:]) else _run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
         status = CLOSED_PIPE
@@ -31,6 +31,17 @@ def main() -> NoReturn:
         status = 1
     sys.stderr.flush()
     os._exit(status)  # Every file is closed by now, and tearing the interpreter down takes milliseconds.
+
+
+def _is_host_hook(arguments: list[str]) -> bool:
+    return arguments[:1] == ["hook"] and not {"-h", "--help"} & set(arguments)
+
+
+def _run_host_hook(arguments: list[str]) -> int:
+    """Past click, which would add its import to every turn and exit 2, a host's "block", on a usage error."""
+    from gittrail.cli.host_hook import run
+
+    return run(arguments)
 
 
 def _run(arguments: list[str]) -> int:

@@ -10,7 +10,7 @@ from gittrail.ops.links import artifact_ref, link_events, linked_commit
 from gittrail.ops.propagation import propagate
 from gittrail.ops.requests import check_choice, check_text
 from gittrail.ops.warnings import settings_warnings, warn_on_failure
-from gittrail.trail.events import OUTCOMES, Completed, Outcome, additions, as_json, encode
+from gittrail.trail.events import OUTCOMES, Completed, Json, Outcome, additions, as_json, encode
 from gittrail.trail.lock import locked
 from gittrail.trail.lookup import forget_lookup
 from gittrail.trail.reading import TrailReader, find_op
@@ -27,7 +27,9 @@ def amend_op(
     outcome: Outcome | None = None,
     artifacts: Sequence[str] = (),
     commit: str | None = None,
+    decided: Json | None = None,
 ) -> Closed:
+    """`decided` is what the ledger has decided since the close."""
     check_text("reason", reason)
     if outcome:
         check_choice("outcome", outcome, OUTCOMES)
@@ -52,7 +54,12 @@ def amend_op(
             completed_at=at,
             outcome=stated,
             closed_by="doctor_sweep" if not outcome and op.closed("closed_by") == "doctor_sweep" else "agent",
-            gittrail=additions({"amendment": {"reason": home.mask(reason), "actor": detect_caller().actor}}),
+            gittrail=additions(
+                {
+                    "amendment": {"reason": home.mask(reason), "actor": detect_caller().actor},
+                    **(decided or {}),
+                }
+            ),
         )
         events = [as_json(amendment), *link_events(op.id, at, refs, commit_link)]
         path = add_to_op(home, op.id, encode(events))

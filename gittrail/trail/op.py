@@ -128,8 +128,19 @@ class Op:
         return _text(self._agent_close.get("evidence_ref"))
 
     @property
+    def decided(self) -> Json:
+        """What the ledger decided at the close, as amendments have since updated it."""
+        later = [_table(closure.event.get("gittrail")) for closure in self.closures if closure.amendment]
+        return {
+            key: details[key]
+            for details in (self.close_details, *later)
+            for key in _DECIDED
+            if key in details
+        }
+
+    @property
     def lane(self) -> str | None:
-        return _text(self.close_details.get("lane"))
+        return _text((self.decided if len(self.closures) > 1 else self.close_details).get("lane"))
 
     @property
     def changed_files(self) -> list[Json]:
@@ -173,12 +184,14 @@ class Op:
             "closures": [closure.to_json() for closure in self.closures],
             "changed_files": [_without(file, "lines") for file in self.changed_files],
             "glossary_checked": self.glossary,
+            "decided": self.decided,
             "open_details": self.open_details,
             "close_details": _without(self.close_details, "changes"),
             "files": list(dict.fromkeys(self.files)),
         }
 
 
+_DECIDED = ("lane", "trace_hash", "validation", "override")
 _SUMMARY_OF_START = (
     "profile_id",
     "action",
