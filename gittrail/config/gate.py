@@ -1,11 +1,13 @@
 """The `[gate]` settings."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 from gittrail.config.validation import Closed
 
 FreezePoint = Literal["commit", "primary"]
+DELETED = "deleted"
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,16 @@ class Correction(Closed):
     blob: str
     reason: str
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "path", _path_in_repository(self.path))
+        object.__setattr__(self, "blob", self.blob.strip().lower())
+        if not re.fullmatch(f"{DELETED}|[0-9a-f]{{40}}|[0-9a-f]{{64}}", self.blob):
+            raise ValueError(f'blob must be "{DELETED}" or the full id that `git hash-object FILE` prints')
+        if self.blob != DELETED and "*" in self.path:
+            raise ValueError(f'path may be a pattern only where blob is "{DELETED}"')
+        if not self.reason.strip():
+            raise ValueError("reason must say why the file changes")
+
 
 @dataclass(frozen=True)
 class GateSettings(Closed):
@@ -25,3 +37,31 @@ class GateSettings(Closed):
     spines: tuple[str, ...] = ()
     since: str | None = None
     corrections: tuple[Correction, ...] = ()
+
+    def __post_init__(self) -> None:
+        roots = {_exact_path(root): point for root, point in self.roots.items()}
+        if len(roots) < len(self.roots):
+            raise ValueError("roots names one folder twice")
+        object.__setattr__(self, "roots", roots)
+        object.__setattr__(self, "spines", tuple(map(_exact_path, self.spines)))
+        for spine in self.spines:
+            if not any(f"{spine}/".startswith(f"{root}/") for root in roots):
+                raise ValueError(
+                    f"the spine '{spine}' is under no root; add it or its folder to [gate.roots]"
+                )
+        if self.since is not None and not self.since.strip():
+            raise ValueError("since must name a commit")
+
+
+def _path_in_repository(typed: str) -> str:
+    """As git spells it. A path that could match nothing is refused, since it would guard nothing."""
+    parts = [part for part in typed.strip().split("/") if part not in ("", ".")]
+    if not parts or ".." in parts or "\\" in typed or not typed.isprintable():
+        raise ValueError(f"{typed!r} must be a path from the top of the repository, with / between folders")
+    return "/".join(parts)
+
+
+def _exact_path(typed: str) -> str:
+    if "*" in typed or "?" in typed:
+        raise ValueError(f"{typed!r} is a pattern; name the folder or file itself")
+    return _path_in_repository(typed)

@@ -1,9 +1,12 @@
 """What is frozen. The writer and the gate both ask here."""
 
+from collections.abc import Sequence
+
 from gittrail.config.gate import FreezePoint, GateSettings
+from gittrail.config.settings import SETTINGS_FILE, ParsedSettings
 from gittrail.git.objects import read_file
-from gittrail.git.refs import find_commit, merge_base
-from gittrail.trail.layout import LOCAL_FILES, SPINES, is_within
+from gittrail.git.refs import Primary, find_commit, find_primary, is_ancestor, merge_base
+from gittrail.trail.layout import LOCAL_FILES, SPINES, TRAIL_DIR, is_within
 from gittrail.trail.workspace import Workspace
 
 
@@ -17,10 +20,39 @@ def is_spine(gate: GateSettings, path: str) -> bool:
     return path in SPINES or path in gate.spines
 
 
+def trusted_primary(workspace: Workspace) -> Primary | None:
+    """The primary, unless the checkout's settings name another than the default branch's own do.
+
+    Otherwise a change could name its own branch as the primary, and be judged by its own settings.
+    """
+    repo, named = workspace.repo, workspace.primary
+    default = find_primary(repo, None) if workspace.settings.primary else None
+    if default is None or (named and named.name == default.name):
+        return named
+    if agreed := workspace.settings_at(default.tips[0]).settings.primary:
+        return find_primary(repo, agreed) or default
+    in_use = any(read_file(repo, default.tips[0], path) for path in (SETTINGS_FILE, TRAIL_DIR))
+    return default if in_use else named
+
+
+def usable_gate_settings(parsed: ParsedSettings) -> GateSettings:
+    return parsed.settings.gate if parsed.is_valid("gate") else GateSettings()
+
+
 def gate_settings_in_force(workspace: Workspace) -> GateSettings:
     """The primary's, so that a change cannot relax its own check; the defaults if those are invalid."""
-    parsed = workspace.settings_at(workspace.primary.tips[0] if workspace.primary else None)
-    return parsed.settings.gate if parsed.is_valid("gate") else GateSettings()
+    primary = trusted_primary(workspace)
+    return usable_gate_settings(workspace.settings_at(primary.tips[0] if primary else None))
+
+
+def last_landed(workspace: Workspace, primary: Primary | None, heads: Sequence[str]) -> str | None:
+    """The newest commit behind `heads` that the primary holds. `primary` roots freeze there."""
+    newest = None
+    for tip in primary.tips if primary and heads else ():
+        base = merge_base(workspace.repo, tip, *heads)
+        if base and (newest is None or is_ancestor(workspace.repo, newest, base)):
+            newest = base
+    return newest
 
 
 def frozen_content(workspace: Workspace, path: str) -> bytes | None:
@@ -32,7 +64,7 @@ def frozen_content(workspace: Workspace, path: str) -> bytes | None:
     if committed is None:
         return None
     point = freeze_point(gate_settings_in_force(workspace), path)
-    if point == "primary" and workspace.primary and (head := find_commit(repo, "HEAD")):
-        base = merge_base(repo, head, *workspace.primary.tips)
+    if point == "primary" and (head := find_commit(repo, "HEAD")):
+        base = last_landed(workspace, trusted_primary(workspace), [head])
         return committed if base and read_file(repo, base, path) is not None else None
     return committed if point else None

@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import click
+
+from gittrail.cli.declare import subcommand
+from gittrail.cli.gate_report import print_verdict, publish_to_ci
+from gittrail.errors import UsageError
+from gittrail.gate.check import check_all, check_checkout, check_range, check_staged
+from gittrail.trail.workspace import Workspace
+
+
+@subcommand(
+    "gate",
+    "gittrail gate",
+    "gittrail gate --staged",
+    "gittrail gate --base origin/main --junit gate.xml",
+    "gittrail gate --fix",
+)
+@click.option("--staged", is_flag=True, help="Check the commit being made.")
+@click.option("--base", metavar="REV", help="Check the commits since REV, and nothing uncommitted.")
+@click.option("--head", metavar="REV", help="With --base or --all: where the commits end. Default: HEAD.")
+@click.option("--all", "whole", is_flag=True, help="Check all history, or since the setting gate.since.")
+@click.option("--fix", is_flag=True, help="Restore what was changed, and stage it. Commits nothing.")
+@click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here.")
+def command(
+    staged: bool,
+    base: str | None,
+    head: str | None,
+    whole: bool,
+    fix: bool,
+    junit: Path | None,
+    as_json: bool,
+) -> int:
+    """Check that no frozen record was changed.
+
+    With no option: the index, every byte on disk, and the commits since the primary branch. On GitHub Actions
+    and GitLab CI the event gives the commits. Exits 1 on a violation, and 2 if the check could not be made.
+    """
+    ranged = whole or base is not None
+    if staged + whole + (base is not None) > 1:
+        raise UsageError("--staged, --base and --all exclude each other.", hint="Give one of them.")
+    if head and (fix or not ranged):
+        raise UsageError(
+            "--head goes with --base or --all, and not with --fix.", hint="Leave it out to mean HEAD."
+        )
+    workspace = Workspace.discover(allow_bare=ranged and not fix)
+    if staged:
+        verdict = check_staged(workspace)
+    elif base is not None:
+        verdict = check_range(workspace, base, head)
+    else:
+        verdict = check_all(workspace, head) if whole else check_checkout(workspace)
+    if fix:
+        from gittrail.gate.mend import mend
+
+        verdict = mend(workspace, verdict)
+    print_verdict(verdict, as_json)
+    publish_to_ci(verdict, junit, as_json)
+    return int(not verdict.ok)

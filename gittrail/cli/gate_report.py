@@ -1,0 +1,51 @@
+"""Prints the gate's verdict."""
+
+import os
+import sys
+from pathlib import Path
+
+from gittrail.cli.output import clean, note, print_json, say
+from gittrail.gate.verdict import Verdict
+
+_DIFF_COLOURS = {"+": "green", "-": "red"}
+
+
+def print_verdict(verdict: Verdict, as_json: bool) -> None:
+    if as_json:
+        print_json(verdict.to_json())
+        return
+    if verdict.violations:
+        _print_violations(verdict)
+    for notice in verdict.notices:
+        note(notice, label="notice", colour="yellow")
+    label, colour = ("gate passed", "green") if verdict.ok else ("gate failed", "red")
+    say(verdict.summary(), label=label, colour=colour)
+
+
+def publish_to_ci(verdict: Verdict, junit: Path | None, as_json: bool) -> None:
+    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+    if not junit and not on_github:
+        return
+    from gittrail.gate.reports import github_annotations, junit_xml, markdown_summary
+
+    if junit:
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_bytes(junit_xml(verdict, clean))
+    if on_github:
+        # Written raw, since `say` disarms workflow commands. The runner reads both streams.
+        (sys.stderr if as_json else sys.stdout).write(github_annotations(verdict, clean))
+        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+            with open(summary, "a", encoding="utf-8", errors="backslashreplace") as stream:
+                stream.write(markdown_summary(verdict, clean))
+
+
+def _print_violations(verdict: Verdict) -> None:
+    from gittrail.gate.reports import MOST_SHOWN, headline
+
+    for violation in verdict.violations[:MOST_SHOWN]:
+        say(headline(violation).replace("\n", "\\n"), label="violation", colour="red")
+        for line in violation.diff.split("\n") if violation.diff else ():
+            say(f"    {line}", colour=_DIFF_COLOURS.get(line[:1]))
+        say(violation.hint, label="  hint", colour="cyan")
+    if len(verdict.violations) > MOST_SHOWN:
+        say(f"{len(verdict.violations) - MOST_SHOWN} more: --json lists all, and --fix restores all.")

@@ -1,0 +1,60 @@
+"""The gate's four forms. The first runs on every commit, so the others load what they need themselves."""
+
+from gittrail.errors import CannotCheckError
+from gittrail.gate.uncommitted import check_uncommitted
+from gittrail.gate.verdict import Verdict
+from gittrail.git.refs import find_commit
+from gittrail.trail.frozen import trusted_primary
+from gittrail.trail.workspace import Workspace
+
+
+def check_staged(workspace: Workspace) -> Verdict:
+    """The commit being made, against every parent, and the disk by git's own change detection."""
+    return check_uncommitted(workspace, trusted_primary(workspace), every_byte=False)
+
+
+def check_checkout(workspace: Workspace) -> Verdict:
+    """The index, every byte on disk, and the commits since the base, which in CI the provider gives."""
+    from gittrail.gate.ci import current_pipeline, pipeline_span, primary_of
+    from gittrail.gate.ranges import check_span
+    from gittrail.gate.spans import checkout_span, shallow_error
+    from gittrail.git.history import shallow_boundaries
+
+    pipeline = current_pipeline(workspace)
+    primary = primary_of(workspace, pipeline)
+    verdict = check_uncommitted(workspace, primary, every_byte=True)
+    head = find_commit(workspace.repo, "HEAD")
+    if head is None:
+        return verdict
+    try:
+        span = pipeline_span(workspace, pipeline) if pipeline else checkout_span(workspace, primary, head)
+        if span and span.base == span.head and shallow_boundaries(workspace.repo):
+            raise shallow_error()
+        return verdict.joined(check_span(workspace, span)) if span else verdict
+    except CannotCheckError as error:
+        if verdict.ok:
+            raise
+        return verdict.joined(Verdict(notices=[f"no commits were checked. {error.message} {error.hint}"]))
+
+
+def check_range(workspace: Workspace, base: str, head: str | None = None) -> Verdict:
+    """Each commit from `base` to `head` against every parent, and the two ends. Needs no work tree."""
+    from gittrail.gate.ci import current_pipeline, primary_of
+    from gittrail.gate.ranges import check_span
+    from gittrail.gate.spans import typed_span
+
+    primary = primary_of(workspace, current_pipeline(workspace))
+    return check_span(workspace, typed_span(workspace, primary, base, head or "HEAD"))
+
+
+def check_all(workspace: Workspace, head: str | None = None) -> Verdict:
+    """All history, or since the setting `gate.since`."""
+    from gittrail.gate.ci import current_pipeline, primary_of
+    from gittrail.gate.ranges import check_span
+    from gittrail.gate.spans import history, needed_commit
+
+    if not head and not find_commit(workspace.repo, "HEAD"):
+        return Verdict(covered=["a history with no commits"])
+    primary = primary_of(workspace, current_pipeline(workspace))
+    tip = needed_commit(workspace.repo, head or "HEAD")
+    return check_span(workspace, history(workspace, tip, primary.tips[0] if primary else None))

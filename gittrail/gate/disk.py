@@ -1,0 +1,91 @@
+"""Reads files on disk as git would record them, without trusting git's cached sizes and times."""
+
+import os
+import stat
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from gittrail.errors import CannotCheckError
+from gittrail.git.checkout import is_sparse
+from gittrail.git.objects import FILE_MODE, Entry, object_id
+from gittrail.git.pending import ids_as_added, skipped_in_work_tree
+from gittrail.git.repo import Repo
+
+EXECUTABLE_MODE = "100755"
+LINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
+_OTHER_MODE = "000000"
+_MOST_BYTES_HELD = 64 * 2**20
+
+
+def differing_files(
+    repo: Repo, expected: Mapping[str, Entry], roots: Sequence[str], contents: dict[str, bytes]
+) -> dict[str, Entry | None]:
+    """The files that are not as expected. Their bytes go into `contents`, by blob id."""
+
+    @cache
+    def is_real_folder(folder: str) -> bool:
+        return not folder or (is_real_folder(folder.rpartition("/")[0]) and not os.path.islink(top + folder))
+
+    top = f"{repo.top}/"
+    found: dict[str, Entry | None] = {}
+    raw: dict[str, bytes] = {}
+    for path, wanted in expected.items():
+        if is_real_folder(path.rpartition("/")[0]):
+            entry, content = _read(repo, top + path, wanted)
+        else:
+            entry, content = Entry(_OTHER_MODE, ""), b""
+        if entry != wanted:
+            found[path], raw[path] = entry, content
+    # Raw bytes are hashed first: conversion would make a committed CRLF file look changed.
+    plain = {
+        path: entry
+        for path, entry in found.items()
+        if entry and entry.mode[:3] == expected[path].mode[:3] == "100" and entry.oid != expected[path].oid
+    }
+    for (path, entry), oid in zip(plain.items(), ids_as_added(repo, list(plain)), strict=True):
+        found[path] = Entry(entry.mode, oid)
+        if oid != entry.oid:
+            raw[path] = raw[path].replace(b"\r\n", b"\n")
+    contents |= {entry.oid: raw[path] for path, entry in found.items() if entry}
+    outside_cone = skipped_in_work_tree(repo, roots) if None in found.values() and is_sparse(repo) else set()
+    return {
+        path: entry
+        for path, entry in found.items()
+        if entry != expected[path] and (entry or path not in outside_cone)
+    }
+
+
+def _read(repo: Repo, file: str, wanted: Entry) -> tuple[Entry | None, bytes]:
+    try:
+        facts = os.lstat(file)
+        if stat.S_ISLNK(facts.st_mode):
+            content = os.fsencode(os.readlink(file))
+            return Entry(LINK_MODE, object_id(repo, content)), content
+        if not stat.S_ISREG(facts.st_mode):
+            is_submodule = wanted.mode == _SUBMODULE_MODE and stat.S_ISDIR(facts.st_mode)
+            return wanted if is_submodule else Entry(_OTHER_MODE, ""), b""
+        mode = _mode(repo, facts.st_mode, wanted.mode)
+        if facts.st_size > _MOST_BYTES_HELD:
+            return Entry(mode, ids_as_added(repo, [file])[0]), b""
+        with open(file, "rb", buffering=0) as stream:
+            content = stream.read()
+        return Entry(mode, object_id(repo, content)), content
+    except (FileNotFoundError, NotADirectoryError):
+        return None, b""
+    except OSError as error:
+        raise CannotCheckError(
+            f"Cannot read {file}: {error.strerror}.", hint="Mend its permissions, then try again."
+        ) from None
+
+
+def _mode(repo: Repo, permissions: int, wanted: str) -> str:
+    mode = EXECUTABLE_MODE if permissions & stat.S_IXUSR else FILE_MODE
+    if mode == wanted or wanted == _SUBMODULE_MODE:
+        return mode
+    # Some file systems have no links or no executable bit, and git then goes by the index.
+    return (
+        mode
+        if repo.config_flag("core.symlinks" if wanted == LINK_MODE else "core.filemode", default=True)
+        else wanted
+    )

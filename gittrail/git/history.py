@@ -1,0 +1,119 @@
+"""Commits in a range, and what each changed against each of its parents."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from gittrail.git.objects import Entry
+from gittrail.git.repo import Repo, literal
+
+RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
+Graph = dict[str, list[str]]
+"""Each commit with its parents; parents come before their children."""
+
+
+class Change(NamedTuple):
+    path: str
+    before: Entry | None
+    after: Entry | None
+    unmerged: bool = False
+
+
+class Step(NamedTuple):
+    """What one commit did to one file."""
+
+    commit: str | None
+    before: tuple[Entry | None, ...]
+    """The file in each parent."""
+    after: Entry | None
+
+
+def commits_between(repo: Repo, base: str | None, heads: Sequence[str], *options: str) -> Graph:
+    # No pathspec: it would simplify away the side of a merge that hides an edit.
+    revisions = [*heads, *([f"^{base}"] if base else [])]
+    listing = repo.text("rev-list", "--parents", "--topo-order", "--reverse", *options, *revisions, "--")
+    return {commit: parents for commit, *parents in map(str.split, listing.splitlines())}
+
+
+def first_parent_line(repo: Repo, base: str | None, head: str) -> Graph:
+    return commits_between(repo, base, [head], "--first-parent")
+
+
+def steps_by_path(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str, list[Step]]:
+    """For each file at or under `paths`, the commits where it differs from some parent, oldest first."""
+    if not graph or not paths:
+        return {}
+    # One line for each parent, since -m does not say which parent a diff is against.
+    pairs = "".join(
+        f"{commit} {parent}".rstrip() + "\n" for commit in graph for parent in graph[commit] or [""]
+    )
+    options = ("--stdin", "--always", "--root", "-r", *RAW_DIFF)
+    diffs = _diffs(repo.fields("diff-tree", *options, "--", *map(literal, paths), stdin=pairs.encode()))
+    next(diffs)
+    steps = defaultdict(list)
+    for commit, parents in graph.items():
+        for path, step in combine(commit, [next(diffs) for _ in range(len(parents) or 1)]).items():
+            steps[path].append(step)
+    return steps
+
+
+def combine(commit: str | None, diffs: Sequence[Sequence[Change]]) -> dict[str, Step]:
+    """One commit's steps, from its diff against each parent."""
+    if len(diffs) == 1:
+        return {change.path: Step(commit, (change.before,), change.after) for change in diffs[0]}
+    befores = [{change.path: change.before for change in diff} for diff in diffs]
+    afters = {change.path: change.after for diff in diffs for change in diff}
+    return {
+        path: Step(commit, tuple(before.get(path, after) for before in befores), after)
+        for path, after in afters.items()
+    }
+
+
+def tree_changes(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[Change]:
+    return parse_changes(repo.fields("diff-tree", "-r", *RAW_DIFF, old, new, "--", *map(literal, paths)))
+
+
+def parse_changes(fields: list[str]) -> list[Change]:
+    return next(_diffs(fields))
+
+
+def _diffs(fields: list[str]) -> Iterator[list[Change]]:
+    """The changes before the first commit id in raw output, then those after each."""
+    changes: list[Change] = []
+    remaining = iter(fields)
+    for field in remaining:
+        if field[0] == ":":
+            old_mode, new_mode, old, new, status = field[1:].split(" ")
+            before = None if old_mode == "000000" else Entry(old_mode, old)
+            after = None if new_mode == "000000" else Entry(new_mode, new)
+            changes.append(Change(next(remaining), before, after, status == "U"))
+        else:
+            yield changes
+            changes = []
+    yield changes
+
+
+def shallow_boundaries(repo: Repo) -> set[str]:
+    """The commits whose parents this clone lacks. git shows them as adding every file."""
+    marker = repo.common_dir / "shallow"
+    return set(marker.read_text().split()) if marker.exists() else set()
+
+
+def fork_point(repo: Repo, line: str, heads: Sequence[str]) -> str | None:
+    """The merge base of `line` and `heads`. Of several, the one that `line` itself once stood at."""
+    bases = repo.text("merge-base", "--all", line, *heads, ok=(0, 1)).split()
+    if len(bases) > 1:
+        bases = [
+            commit for commit in reversed(first_parent_line(repo, None, line)) if commit in bases
+        ] or bases
+    return bases[0] if bases else None
+
+
+def branch_named_by(repo: Repo, revision: str) -> str | None:
+    """The branch, local or remote, that a revision spells or that HEAD is on."""
+    names = repo.text(
+        "rev-parse", "-q", "--verify", "--symbolic-full-name", "--end-of-options", revision, ok=(0, 1)
+    )
+    if names.startswith("refs/remotes/"):
+        return names.split("/", 3)[-1]
+    return names.removeprefix("refs/heads/") if names.startswith("refs/heads/") else None

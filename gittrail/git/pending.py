@@ -1,0 +1,53 @@
+"""The commit being made: its parents, and how the index and the disk differ from them."""
+
+import os
+from collections.abc import Sequence
+
+from gittrail.git.history import RAW_DIFF, Change, parse_changes
+from gittrail.git.objects import Entry
+from gittrail.git.refs import find_commit
+from gittrail.git.repo import Repo, literal
+
+_MERGE_VARIABLE = "GITHEAD_"
+
+
+def heads_being_merged(repo: Repo) -> list[str]:
+    # While a clean merge runs its hook and its drivers there is no MERGE_HEAD yet, only these variables.
+    named = [name.removeprefix(_MERGE_VARIABLE) for name in os.environ if name.startswith(_MERGE_VARIABLE)]
+    marker = repo.git_dir / "MERGE_HEAD"
+    names = marker.read_text().split() if marker.exists() else named
+    return [commit for name in names if (commit := find_commit(repo, name))]
+
+
+def index_changes(repo: Repo, parent: str, paths: Sequence[str]) -> list[Change]:
+    options = ("--cached", "--ita-invisible-in-index", *RAW_DIFF)
+    return parse_changes(repo.fields("diff-index", *options, parent, "--", *map(literal, paths)))
+
+
+def entries_that_look_changed(repo: Repo, paths: Sequence[str]) -> dict[str, Entry]:
+    """The index entries whose file, going by its size and times, may differ on disk."""
+    changes = parse_changes(repo.fields("diff-files", *RAW_DIFF, "--", *map(literal, paths)))
+    return {change.path: change.before for change in changes if change.before}
+
+
+def index_entries(repo: Repo, paths: Sequence[str], stage: int = 0) -> dict[str, Entry]:
+    """Every entry of one stage at or under `paths`."""
+    entries = {}
+    for line in repo.fields("ls-files", "--stage", "-z", "--", *map(literal, paths)):
+        details, _, path = line.partition("\t")
+        mode, oid, found = details.split(" ")
+        if int(found) == stage:
+            entries[path] = Entry(mode, oid)
+    return entries
+
+
+def skipped_in_work_tree(repo: Repo, paths: Sequence[str]) -> set[str]:
+    listing = repo.fields("ls-files", "-t", "-z", "--", *map(literal, paths))
+    return {line[2:] for line in listing if line[0] == "S"}
+
+
+def ids_as_added(repo: Repo, paths: Sequence[str]) -> list[str]:
+    """The blob id that `git add` would give each file, after line ending conversion and filters."""
+    quoted = (path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") for path in paths)
+    listing = os.fsencode("".join(f'"{path}"\n' for path in quoted))
+    return repo.text("hash-object", "--stdin-paths", stdin=listing).split() if paths else []

@@ -1,0 +1,27 @@
+#!/bin/sh
+# Installed by `gittrail hooks install`. `gittrail hooks uninstall` puts the earlier hook back.
+hook=@HOOK@
+python=@PYTHON@
+package=@PACKAGE@
+earlier="$(dirname "$0")/$hook.before-gittrail"
+
+# Both hooks need git's lines, and they can be read only once.
+lines=
+case $hook in pre-push | pre-receive) lines=$(cat) ;; esac
+with_lines() {
+    if [ -n "$lines" ]; then printf '%s\n' "$lines" | "$@"; else "$@"; fi
+}
+
+if [ -x "$earlier" ]; then
+    with_lines "$earlier" "$@" || exit
+fi
+
+# Graphical clients start git with a short PATH, so the recorded interpreter comes first.
+# -P keeps a folder named gittrail in the checkout from being imported.
+if [ -x "$python" ] && [ -f "$package" ]; then
+    with_lines "$python" -P -m gittrail hooks run "$hook"
+elif found=$(PATH="$PATH:$HOME/.local/bin" command -v gittrail); then
+    with_lines "$found" hooks run "$hook"
+else
+    echo "warning: gittrail is not installed, so its $hook check was skipped. Install it again, or delete $0." >&2
+fi
