@@ -41,22 +41,25 @@ class Scan(NamedTuple):
         }
 
 
-def scan(text: str, terms: Sequence[Term]) -> Scan:
-    words = words_of(text)
-    phrases = Phrases(
-        (phrase, (phrase, term))
-        for term in terms
-        if term.status != "draft"
-        for phrase in (term.surface, *term.synonyms_to_avoid)
-    )
-    matches, advice = [], []
-    for found in {id(found): found for found in phrases.find(words)}.values():
-        active = [term for phrase, term in found if phrase == term.surface and term.status == "active"]
-        if active:  # The same definition in two scopes is one sense.
-            matches.append(list({tuple(words_of(term.definition)): term for term in active}.values()))
-        else:
-            advice += [_advice(phrase, term) for phrase, term in found]
-    return Scan(matches, list(dict.fromkeys(advice)), len(set(words) - {BREAK}))
+class Glossary:
+    def __init__(self, terms: Sequence[Term]) -> None:
+        self._phrases = Phrases(
+            (phrase, (phrase, term))
+            for term in terms
+            if term.status != "draft"
+            for phrase in (term.surface, *term.synonyms_to_avoid)
+        )
+
+    def scan(self, text: str) -> Scan:
+        words = words_of(text)
+        matches, advice = [], []
+        for found in {id(found): found for found in self._phrases.find(words)}.values():
+            active = [term for phrase, term in found if phrase == term.surface and term.status == "active"]
+            if active:  # The same definition in two scopes is one sense.
+                matches.append(list({term.definition.casefold(): term for term in active}.values()))
+            else:
+                advice += [_advice(phrase, term) for phrase, term in found]
+        return Scan(matches, list(dict.fromkeys(advice)), len(set(words) - {BREAK}))
 
 
 def urn(surface: str) -> str:

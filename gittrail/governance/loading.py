@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from gittrail.config.cache import cached
 from gittrail.errors import InvalidFileError
+from gittrail.git.objects import list_files, read_objects
 from gittrail.governance.glossary import Term
 from gittrail.governance.profiles import BUILT_IN, Profile
 from gittrail.trail.files import list_folder, read_plain
@@ -20,6 +21,7 @@ GLOSSARIES_DIR = ".kittify/glossaries"
 CHARTER_FILES = (".kittify/charter/charter.md", ".kittify/charter/charter.yaml")
 MAX_FILE_BYTES = 4 * 2**20
 MAX_FOLDER_BYTES = 16 * 2**20
+_LINK_MODE = "120000"
 
 Rows = tuple[list[tuple[Any, ...]], list[str]]
 """Plain tuples, which the cache can hold, and the problems met."""
@@ -42,9 +44,9 @@ def load_profiles(workspace: Workspace) -> tuple[list[Profile], list[str]]:
     return [*own, *(profile for profile in BUILT_IN if profile.id not in taken)], problems
 
 
-def load_terms(workspace: Workspace) -> tuple[list[Term], list[str]]:
-    """Every sense in every glossary, and the problems met."""
-    rows, problems = _load(workspace, GLOSSARIES_DIR, (".yaml", ".yml"), _term_rows)
+def load_terms(workspace: Workspace, commit: str | None = None) -> tuple[list[Term], list[str]]:
+    """Every sense in every glossary, on disk or in `commit`, and the problems met."""
+    rows, problems = _load(workspace, GLOSSARIES_DIR, (".yaml", ".yml"), _term_rows, commit)
     return [Term(*row) for row in rows], problems
 
 
@@ -64,20 +66,37 @@ def load_charter(workspace: Workspace) -> Charter | None:
 
 
 def _load(
-    workspace: Workspace, folder: str, suffixes: tuple[str, ...], build: Callable[[bytes], Rows]
+    workspace: Workspace,
+    folder: str,
+    suffixes: tuple[str, ...],
+    build: Callable[[bytes], Rows],
+    commit: str | None = None,
 ) -> Rows:
+    entries = list_files(workspace.repo, commit, [folder]) if commit else {}
+    names = (
+        [path.removeprefix(f"{folder}/") for path in entries]
+        if commit
+        else list_folder(workspace.top / folder)
+    )
+    paths = [
+        f"{folder}/{name}"
+        for name in sorted(names)
+        if name.lower().endswith(suffixes) and not name.startswith(".") and "/" not in name
+    ]
+    blobs = read_objects(workspace.repo, [entries[path].oid for path in paths]) if commit else []
+    committed = dict(zip(paths, blobs, strict=False))
     contents, problems = {}, []
     room = MAX_FOLDER_BYTES
-    for name in sorted(list_folder(workspace.top / folder)):
-        if name.lower().endswith(suffixes) and not name.startswith("."):
-            path = f"{folder}/{name}"
-            try:
-                contents[path] = _read(workspace, path)
-            except OSError as error:
-                problems.append(f"{path}: {error.strerror}")
-            room -= len(contents.get(path, b""))
-            if room < 0:
-                return [], [f"{folder}: larger than the limit of {MAX_FOLDER_BYTES >> 20} MiB in all"]
+    for path in paths:
+        try:
+            # A committed link holds only its target's name, so it is followed on disk.
+            is_file = commit and entries[path].mode != _LINK_MODE
+            contents[path] = (committed[path] or b"") if is_file else _read(workspace, path)
+        except OSError as error:
+            problems.append(f"{path}: {error.strerror}")
+        room -= len(contents.get(path, b""))
+        if room < 0:
+            return [], [f"{folder}: larger than the limit of {MAX_FOLDER_BYTES >> 20} MiB in all"]
     if not contents:
         return [], problems
     # Later marshal versions do not always give the same bytes for the same value.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -27,14 +28,15 @@ def words_of(text: str) -> list[str]:
     return [word or BREAK for word in re.findall(_WORD, text.casefold())]
 
 
-def base_forms(word: str) -> list[str]:
+@lru_cache(maxsize=2**14)
+def base_forms(word: str) -> tuple[str, ...]:
     """The word, then what it may be an English inflection of."""
     forms = [word]
     if word.endswith(("s", "ing", "ed")):
         forms += [word[: -len(ending)] + base for ending, base in _ENDINGS if word.endswith(ending)]
         if not word.endswith("s") and forms[-1][-2:] == forms[-1][-1:] * 2:  # "planning"
             forms.append(forms[-1][:-1])
-    return [form for form in forms if form == word or len(form) > 1]
+    return tuple(form for form in forms if form == word or len(form) > 1)
 
 
 class Phrases(Generic[T]):
@@ -47,11 +49,14 @@ class Phrases(Generic[T]):
             words = tuple(words_of(phrase))
             self._values.setdefault(words, []).append(value)
             self._beginnings.update(words[:length] for length in range(1, len(words) + 1))
+        self._first_words = {words[0] for words in self._values if words}
 
     def find(self, words: Sequence[str]) -> Iterator[list[T]]:
         """The values of each phrase found, in order. A longer phrase hides the shorter ones inside it."""
         covered = 0
-        for start in range(len(words) if self._values else 0):
+        for start, word in enumerate(words):
+            if self._first_words.isdisjoint(base_forms(word)):
+                continue
             phrase = self._longest_at(words, start)
             if phrase and start + len(phrase) > covered:
                 covered = start + len(phrase)

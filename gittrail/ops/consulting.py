@@ -2,7 +2,7 @@
 
 from gittrail.config.validation import nearest
 from gittrail.errors import GittrailError
-from gittrail.governance.glossary import scan, urn
+from gittrail.governance.glossary import Glossary, urn
 from gittrail.governance.loading import load_profiles, load_terms
 from gittrail.governance.profiles import Profile, find_profile
 from gittrail.trail.events import Json
@@ -28,7 +28,7 @@ def show_profile(workspace: Workspace, profile_id: str) -> Json:
 
 def check_glossary(workspace: Workspace, text: str) -> Json:
     terms, problems = load_terms(workspace)
-    scanned = scan(text, terms)
+    scanned = Glossary(terms).scan(text)
     return {
         "ok": not scanned.conflicts and not problems,
         **scanned.to_json(),

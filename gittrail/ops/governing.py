@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gittrail.config.validation import nearest
-from gittrail.governance.glossary import Scan, scan
+from gittrail.governance.glossary import Glossary, Scan
 from gittrail.governance.loading import load_charter, load_profiles, load_terms
 from gittrail.governance.profiles import BUILT_IN, GENERIC, GENERIC_ACTION, Profile, find_profile
-from gittrail.governance.router import Route, route
+from gittrail.governance.router import Route, Router
 from gittrail.ops.requests import OpenRequest
 from gittrail.ops.warnings import warn_on_failure
 from gittrail.trail.events import Json
@@ -43,7 +43,7 @@ def govern(workspace: Workspace, request: OpenRequest) -> Governed:
     with warn_on_failure("Reading the profiles", warnings):
         profiles, problems = load_profiles(workspace)
         warnings += problems
-    routed = route(request.text, profiles, profile=request.profile, action=request.action)
+    routed = Router(profiles).route(request.text, profile=request.profile, action=request.action)
     if routed.problem:
         warnings.append(_not_routed(routed, request, profiles))
     charter = None
@@ -93,7 +93,7 @@ def _check_glossary(
     with warn_on_failure("The glossary scan", errors):
         terms, problems = load_terms(workspace)
         errors += problems
-        scanned = scan(request.text, terms) if terms else None
+        scanned = Glossary(terms).scan(request.text) if terms else None
     warnings += errors
     observed = {
         **(scanned or Scan([], [], 0)).to_json(critical=request.mode == "mission_step"),
