@@ -1,0 +1,29 @@
+"""Scrubs a leaked text from what stays on this machine: the journal, its cache and the traces."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gittrail.trail import files
+from gittrail.trail.scrubbing import Scrubber
+from gittrail.trail.workspace import Workspace
+
+
+def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
+    """In every checkout. Returns the files changed."""
+    checkouts = (workspace, *workspace.others)
+    changed = []
+    for folder in dict.fromkeys(folder for home in checkouts for folder in home.journal.folders()):
+        for file in _plain_files(folder):
+            content = files.read_plain(file)
+            if (scrubbed := scrubber.file(file.name, content)) == content:
+                continue
+            if file.parent == workspace.cache_dir:
+                file.unlink()
+            else:
+                files.replace(folder, file.relative_to(folder).as_posix(), scrubbed, durable=True)
+            changed.append(str(file))
+    return changed
+
+
+def _plain_files(folder: Path) -> Iterator[Path]:
+    return (file for file in sorted(folder.rglob("*")) if file.is_file() and file.resolve() == file)
