@@ -45,7 +45,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 def print_json(value: object) -> None:
     """Indented for a person, one line for a program: indenting is several times slower."""
-    sys.stdout.write(json.dumps(value, indent=2 if sys.stdout.isatty() else None) + "\n")
+    sys.stdout.write(_json_text(value, 2 if sys.stdout.isatty() else None) + "\n")
 
 
 def print_json_array(values: Iterable[object]) -> None:
@@ -53,7 +53,7 @@ def print_json_array(values: Iterable[object]) -> None:
     indent = 2 if sys.stdout.isatty() else None
     opening = "["
     for value in values:
-        sys.stdout.write(f"{opening}\n{json.dumps(value, indent=indent)}")
+        sys.stdout.write(f"{opening}\n{_json_text(value, indent)}")
         opening = ","
     sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
 
@@ -88,6 +88,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         padded = [*map(set_cell_size, leading, widths), fitted]
         styled = (_styled(sys.stdout, cell, _COLOURS.get(cell.rstrip()), bold=not number) for cell in padded)
         sys.stdout.write("  ".join(styled) + "\n")
+
+
+def _json_text(value: object, indent: int | None) -> str:
+    """The same value to a parser, with nothing that a CI runner or a terminal would act on."""
+    return json.dumps(value, indent=indent).replace("##", "#\\u0023").replace("\x7f", "\\u007f")
 
 
 def _write(stream: TextIO, text: str, label: str | None, colour: str | None) -> None:

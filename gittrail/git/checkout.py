@@ -67,7 +67,11 @@ def ignore_rules(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     )
     matches = zip(*[iter(fields)] * 4, strict=True)
     # -v also reports the negated patterns that un-ignore a path.
-    return {path: f"{file}:{line}:{rule}" for file, line, rule, path in matches if not rule.startswith("!")}
+    return {
+        path: f"{file.removeprefix(f'{repo.top}/')}:{line}:{rule}"
+        for file, line, rule, path in matches
+        if not rule.startswith("!")
+    }
 
 
 def is_sparse(repo: Repo) -> bool:

@@ -84,3 +84,7 @@ def is_ancestor(repo: Repo, ancestor: str, descendant: str) -> bool:
 
 def remotes(repo: Repo) -> list[str]:
     return repo.text("remote").splitlines()
+
+
+def local_branches(repo: Repo) -> list[str]:
+    return repo.text("for-each-ref", "--format=%(refname:lstrip=2)", _LOCAL).splitlines()

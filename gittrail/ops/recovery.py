@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from gittrail.config.gate import DELETED
+from gittrail.gate.corrections import covers
 from gittrail.git.objects import list_files, read_objects
 from gittrail.git.upkeep import distinct_trees
 from gittrail.trail import files
-from gittrail.trail.frozen import frozen_content
+from gittrail.trail.frozen import frozen_content, gate_settings_in_force
 from gittrail.trail.journal import KEPT_DAYS, Copy
 from gittrail.trail.layout import (
     ADDENDA_DIR,
@@ -153,7 +155,8 @@ def _lost_evidence(checkouts: list[Workspace], copies: list[Copy]) -> list[Copy]
 
 
 def _purged(workspace: Workspace, paths: list[str]) -> set[str]:
-    return set()
+    purges = [each for each in gate_settings_in_force(workspace).corrections if each.blob == DELETED]
+    return {path for path in paths if any(covers(purge, path) for purge in purges)}
 
 
 def _restore(loss: Loss) -> None:

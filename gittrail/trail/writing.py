@@ -56,12 +56,18 @@ def add_to_spine(workspace: Workspace, rows: bytes) -> None:
 
 def drop_torn_row(workspace: Workspace, spine: bytes) -> None:
     """Removes what a crash left of the spine's last row, which the gate would never admit."""
+    if (whole_rows := without_torn_row(workspace, spine)) is not None:
+        files.replace(workspace.top, CLOSURES_SPINE, whole_rows, durable=True)
+
+
+def without_torn_row(workspace: Workspace, spine: bytes) -> bytes | None:
+    """None unless the spine ends in part of a row that is not committed."""
     whole_rows = spine[: spine.rfind(b"\n") + 1]
     fragment = spine[len(whole_rows) :]
-    if fragment.strip() and parse_line(fragment) is None:
-        committed = read_file(workspace.repo, "HEAD", CLOSURES_SPINE) or b""
-        if len(committed) <= len(whole_rows):
-            files.replace(workspace.top, CLOSURES_SPINE, whole_rows, durable=True)
+    if not fragment.strip() or parse_line(fragment) is not None:
+        return None
+    committed = read_file(workspace.repo, "HEAD", CLOSURES_SPINE) or b""
+    return whole_rows if len(committed) <= len(whole_rows) else None
 
 
 def move_appended_lines(workspace: Workspace, path: str, frozen: bytes) -> str | None:

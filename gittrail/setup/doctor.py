@@ -1,0 +1,68 @@
+"""Runs every health check, and on request the repairs."""
+
+from typing import NamedTuple
+
+from gittrail.errors import GittrailError
+from gittrail.setup import installation_checks, trail_checks
+from gittrail.setup.findings import Check, Finding
+from gittrail.trail.events import Json
+from gittrail.trail.workspace import Workspace
+
+# In the order of repair: a spine must be whole before it is judged, and frozen files back before lost lines.
+CHECKS: tuple[Check, ...] = (
+    installation_checks.settings,
+    installation_checks.git_locks,
+    installation_checks.project_files,
+    installation_checks.merge_driver,
+    installation_checks.git_hooks,
+    installation_checks.agent_hooks,
+    trail_checks.conflicted_spines,
+    trail_checks.torn_spine,
+    trail_checks.frozen_files,
+    trail_checks.lost_records,
+    trail_checks.empty_records,
+    trail_checks.damaged_records,
+    trail_checks.interrupted_turns,
+    trail_checks.uncommitted_records,
+    trail_checks.open_ops,
+    installation_checks.object_growth,
+)
+
+
+class Diagnosis(NamedTuple):
+    findings: list[Finding]
+    """What is still wrong."""
+    fixed: list[Finding]
+
+    @property
+    def ok(self) -> bool:
+        return all(finding.severity == "warning" for finding in self.findings)
+
+    def to_json(self) -> Json:
+        lists = {name: [finding.to_json() for finding in found] for name, found in self._asdict().items()}
+        return {"ok": self.ok, **lists}
+
+
+def diagnose(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
+    diagnosis = Diagnosis([], [])
+    for check in CHECKS:
+        try:
+            found = list(check(workspace))
+            if fix and (repairs := [finding.fix for finding in found if finding.fix]):
+                for repair in repairs:
+                    repair()
+                workspace = workspace.refreshed()
+                before, found = found, list(check(workspace))
+                left = {item for finding in found for item in finding.items or [finding.message]}
+                diagnosis.fixed.extend(
+                    finding._replace(items=[item for item in finding.items if item not in left])
+                    for finding in before
+                    if not left.issuperset(finding.items or [finding.message])
+                )
+        except GittrailError as error:  # One check that cannot run must not hide the others.
+            found = [Finding(check.__name__, "problem", error.message, hint=error.hint)]
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}."
+            found = [Finding(check.__name__, "problem", message, hint="Mend that, then try again.")]
+        diagnosis.findings.extend(found)
+    return diagnosis

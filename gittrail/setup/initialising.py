@@ -1,0 +1,138 @@
+"""Sets a repository up: settings, attributes, ignore rules, hooks, and a first Op."""
+
+from typing import NamedTuple
+
+from tomlkit import TOMLDocument, comment
+
+from gittrail.config.gate import GateSettings
+from gittrail.config.settings import SETTINGS_FILE
+from gittrail.errors import UsageError
+from gittrail.git.checkout import ignore_rules
+from gittrail.git.objects import read_file
+from gittrail.git.refs import current_branch, find_primary, local_branches, remotes
+from gittrail.governance.profiles import GENERIC
+from gittrail.ops.closing import close_op
+from gittrail.ops.opening import open_op
+from gittrail.ops.requests import CloseRequest, OpenRequest
+from gittrail.setup.hooks import HookState, install_hooks
+from gittrail.setup.merge_driver import install_merge_driver
+from gittrail.setup.project_files import add_missing_lines
+from gittrail.trail import files
+from gittrail.trail.events import Json
+from gittrail.trail.layout import TRAIL_DIR
+from gittrail.trail.reading import TrailReader
+from gittrail.trail.settings_file import edited_settings
+from gittrail.trail.snapshot import take_snapshot
+from gittrail.trail.workspace import Workspace
+
+_SPEC_KITTY_FILES = (".kittify/config.yaml", ".kittify/metadata.yaml")
+_FORMATTER_EXCLUSIONS = {
+    ".pre-commit-config.yaml": f"exclude: ^{TRAIL_DIR}/",
+    ".prettierignore": f"{TRAIL_DIR}/",
+    "biome.json": f'"files": {{"includes": ["**", "!{TRAIL_DIR}"]}}',
+    "dprint.json": f'"excludes": ["{TRAIL_DIR}"]',
+}
+
+
+class Initialised(NamedTuple):
+    primary: str
+    trunk: bool
+    changed: list[str]
+    """The files to commit."""
+    invocation_id: str | None
+    hooks: list[HookState]
+    exclusions: dict[str, str]
+    """For each formatter's file that the project has, the line that keeps it off the trail."""
+    notices: list[str]
+
+    def to_json(self) -> Json:
+        return {**self._asdict(), "hooks": [state._asdict() for state in self.hooks]}
+
+
+def initialise(workspace: Workspace, *, trunk: bool = False, primary: str | None = None) -> Initialised:
+    """Safe to repeat: in a clone of a project that is set up, it only installs the hooks."""
+    name = _primary_name(workspace, primary)
+    snapshot = take_snapshot(workspace.repo)
+    before = files.read_if_present(workspace.top, SETTINGS_FILE)
+    with edited_settings(workspace) as settings:
+        notices = _first_settings(workspace, settings, name) if before is None else []
+        if settings.get("primary") != name:
+            settings["primary"] = name
+        if (trunk or (before is None and not remotes(workspace.repo))) and (
+            workspace.settings.commit.protected != ()
+        ):
+            settings.setdefault("commit", {})["protected"] = []
+    changed = [SETTINGS_FILE] if files.read_if_present(workspace.top, SETTINGS_FILE) != before else []
+
+    workspace = workspace.refreshed()
+    changed += add_missing_lines(workspace)
+    hooks = install_hooks(workspace)
+    install_merge_driver(workspace)
+    op_id = None
+    if changed or next(TrailReader(workspace).ids(), None) is None:
+        request = OpenRequest("Set up gittrail", GENERIC.id, "configure", actor="gittrail", snapshot=snapshot)
+        op_id = open_op(workspace, request).invocation_id
+        changed.append(close_op(workspace, op_id, CloseRequest("done", make_commit=False)).path)
+    ignored = ignore_rules(workspace.repo, changed)
+    notices += [
+        f"{path} is ignored by {rule}. Remove that rule to share it." for path, rule in ignored.items()
+    ]
+    return Initialised(
+        name,
+        workspace.settings.commit.protected == (),
+        [path for path in changed if path not in ignored],
+        op_id,
+        hooks,
+        _exclusions(workspace),
+        notices,
+    )
+
+
+def _primary_name(workspace: Workspace, asked: str | None) -> str:
+    repo = workspace.repo
+    branch = current_branch(repo)
+    if asked is not None:
+        if asked != branch and not (asked and find_primary(repo, asked)):
+            raise UsageError(
+                f"There is no branch '{asked}' here or on origin.",
+                hint="Check its name with `git branch -a`.",
+            )
+        return asked
+    if known := workspace.settings.primary or (workspace.primary and workspace.primary.name):
+        return known
+    if branch and not remotes(repo) and set(local_branches(repo)) <= {branch}:
+        return branch
+    raise UsageError(
+        "It is not clear which branch is the primary one.",
+        hint="Name it: gittrail init --primary BRANCH",
+        code="primary_unresolved",
+    )
+
+
+def _first_settings(workspace: Workspace, settings: TOMLDocument, name: str) -> list[str]:
+    """Fills a new settings file with what suits the project, and says why."""
+    settings.add(comment("Settings of gittrail, the audit trail of agents' work in kitty-ops/."))
+    settings["primary"] = name
+    gate: Json = {}
+    notices = []
+    primary = find_primary(workspace.repo, name)
+    if primary and read_file(workspace.repo, primary.tips[0], TRAIL_DIR):
+        gate["since"] = primary.tips[0]
+        notices.append(f"{name} has a trail already, so `gate --all` checks history from its present tip.")
+    if any((workspace.top / path).exists() for path in _SPEC_KITTY_FILES):
+        gate["roots"] = GateSettings().roots | {TRAIL_DIR: "primary"}
+        notices.append(
+            f"Spec Kitty appends to records that a branch has committed, so they freeze only on {name}."
+        )
+    if gate:
+        settings["gate"] = gate
+    return notices
+
+
+def _exclusions(workspace: Workspace) -> dict[str, str]:
+    configs = {path: workspace.top / path for path in _FORMATTER_EXCLUSIONS}
+    return {
+        path: _FORMATTER_EXCLUSIONS[path]
+        for path, file in configs.items()
+        if file.is_file() and TRAIL_DIR.encode() not in files.read_plain(file.resolve())
+    }

@@ -1,0 +1,89 @@
+"""`doctor`'s checks of the settings, the hooks and the repository."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from gittrail.config.settings import SETTINGS_FILE
+from gittrail.git.upkeep import lasting_locks, loose_objects, pack_loose_objects
+from gittrail.governance.loading import load_profiles, load_terms
+from gittrail.integrations.hook_log import clear_hook_errors, recent_hook_errors
+from gittrail.integrations.wiring import host_statuses
+from gittrail.setup.findings import Finding
+from gittrail.setup.hooks import hooks_status, install_hooks
+from gittrail.setup.merge_driver import install_merge_driver, merge_driver_installed
+from gittrail.setup.project_files import add_missing_lines, missing_lines
+from gittrail.trail.workspace import Workspace
+
+MOST_LOOSE_OBJECTS = 6700  # Where git's own automatic maintenance starts.
+MOST_LOOSE_BYTES = 100 * 2**20
+
+
+def settings(workspace: Workspace) -> Iterator[Finding]:
+    if problem := workspace.parsed_settings.problem:
+        yield Finding("settings", "problem", problem, hint=f"Correct {SETTINGS_FILE}.")
+    elif not _is_set_up(workspace):
+        yield Finding("settings", "warning", "gittrail is not set up here.", hint="Run `gittrail init`.")
+    if problems := [*load_profiles(workspace)[1], *load_terms(workspace)[1]]:
+        yield Finding("governance", "problem", "Profiles or terms are invalid.", problems, "Correct them.")
+
+
+def project_files(workspace: Workspace) -> Iterator[Finding]:
+    if _is_set_up(workspace) and (missing := missing_lines(workspace)):
+        lines = [f"{path}: {line}" for path, absent in missing.items() for line in absent]
+        fix = partial(add_missing_lines, workspace)
+        yield Finding("project_files", "problem", "Attributes or ignore rules are missing.", lines, fix=fix)
+
+
+def merge_driver(workspace: Workspace) -> Iterator[Finding]:
+    if _is_set_up(workspace) and not merge_driver_installed(workspace):
+        message = "The spine merge driver is not installed, so two sweeps would conflict."
+        yield Finding("merge_driver", "problem", message, fix=partial(install_merge_driver, workspace))
+
+
+def git_hooks(workspace: Workspace) -> Iterator[Finding]:
+    silent = [state for state in hooks_status(workspace) if not state.fires]
+    for advice in dict.fromkeys(state.advice for state in silent):
+        states = [state for state in silent if state.advice == advice]
+        wanted = _is_set_up(workspace) or any(state.state == "broken" for state in states)
+        yield Finding(
+            "hooks",
+            "problem" if wanted else "warning",
+            "The gate would not run at these git hooks.",
+            [f"{state.hook}: {state.manager or state.state}" for state in states],
+            advice or "",
+            partial(install_hooks, workspace) if wanted and not states[0].manager else None,
+        )
+
+
+def agent_hooks(workspace: Workspace) -> Iterator[Finding]:
+    for status in host_statuses(workspace):
+        if status.problem or status.state == "outdated":
+            message = status.problem or f"The hooks in {status.config} are out of date."
+            hint = f"Correct {status.config}." if status.problem else "Run `gittrail agents install`."
+            yield Finding("agent_hooks", "warning", message, hint=hint)
+    if errors := recent_hook_errors(workspace):
+        yield Finding(
+            "agent_hook_errors",
+            "warning",
+            "Agent hooks failed in the last week, so turns may be unrecorded.",
+            [f"{error.at} {error.hook}: {error.message}" for error in reversed(errors)],
+            "Mend the cause. `gittrail doctor --fix` then clears the log.",
+            partial(clear_hook_errors, workspace),
+        )
+
+
+def git_locks(workspace: Workspace) -> Iterator[Finding]:
+    if locks := lasting_locks(workspace.repo):
+        hint = "If no git command is running, one was killed: delete these files. gittrail never does."
+        yield Finding("git_locks", "problem", "git's lock files block commits.", list(map(str, locks)), hint)
+
+
+def object_growth(workspace: Workspace) -> Iterator[Finding]:
+    count, size = loose_objects(workspace.repo)
+    if count > MOST_LOOSE_OBJECTS or size > MOST_LOOSE_BYTES:
+        message = f"{count} loose objects take {size >> 20} MiB: Op commits do not start git's maintenance."
+        yield Finding("loose_objects", "warning", message, fix=partial(pack_loose_objects, workspace.repo))
+
+
+def _is_set_up(workspace: Workspace) -> bool:
+    return (workspace.top / SETTINGS_FILE).exists()

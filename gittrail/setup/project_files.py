@@ -1,0 +1,75 @@
+"""The lines that gittrail needs in `.gitattributes` and `.gitignore`."""
+
+from gittrail.git.index import stage
+from gittrail.git.objects import read_objects
+from gittrail.git.pending import index_entries
+from gittrail.setup.merge_driver import attribute_lines
+from gittrail.trail import files
+from gittrail.trail.layout import EVIDENCE_DIR, LOCAL_FILES, TRAIL_DIR, WORKING_DATA_DIR
+from gittrail.trail.lock import locked
+from gittrail.trail.op import split_lines
+from gittrail.trail.workspace import Workspace
+
+ATTRIBUTES_FILE = ".gitattributes"
+IGNORE_FILE = ".gitignore"
+_HEADING = "# gittrail"
+
+
+def missing_lines(workspace: Workspace) -> dict[str, list[str]]:
+    """By file; one that lacks nothing is left out."""
+    wanted = {
+        ATTRIBUTES_FILE: attribute_lines(workspace.settings.gate),
+        IGNORE_FILE: _ignore_lines(workspace),
+    }
+    missing = {}
+    for path, lines in wanted.items():
+        content = files.read_if_present(workspace.top, path) or b""
+        present = {_comparable(line.decode(errors="replace")) for line in split_lines(content)}
+        if absent := [line for line in lines if _comparable(line) not in present]:
+            missing[path] = absent
+    return missing
+
+
+def add_missing_lines(workspace: Workspace) -> list[str]:
+    """Returns the files that changed."""
+    missing = missing_lines(workspace)
+    for path, lines in missing.items():
+        content = files.read_if_present(workspace.top, path) or b""
+        block = [*([""] if content.strip() else []), _HEADING, *lines]
+        ending = "\r\n" if b"\r\n" in content else "\n"
+        files.append(workspace.top, path, "".join(line + ending for line in block).encode())
+    if ATTRIBUTES_FILE in missing:
+        _undo_line_ending_conversion(workspace)
+    return list(missing)
+
+
+def _ignore_lines(workspace: Workspace) -> list[str]:
+    evidence_is_shared = workspace.settings.commit.evidence or index_entries(workspace.repo, [EVIDENCE_DIR])
+    return [*LOCAL_FILES, f"{WORKING_DATA_DIR}/", *([] if evidence_is_shared else [f"{EVIDENCE_DIR}/"])]
+
+
+def _comparable(line: str) -> str:
+    return " ".join(line.split()).strip("/")
+
+
+def _undo_line_ending_conversion(workspace: Workspace) -> None:
+    """Files checked out with CRLF would count as changed now that git no longer converts them."""
+    repo = workspace.repo
+    with locked(repo):
+        entries = index_entries(repo, [TRAIL_DIR, EVIDENCE_DIR])
+        on_disk = {
+            path: content
+            for path in entries
+            if (file := workspace.top / path).is_file()
+            and file.resolve() == file
+            and b"\r\n" in (content := files.read_plain(file))
+        }
+        blobs = read_objects(repo, [entries[path].oid for path in on_disk])
+        converted = []
+        for (path, content), blob in zip(on_disk.items(), blobs, strict=True):
+            plain = content.replace(b"\r\n", b"\n")
+            if blob and not content.startswith(blob) and plain.startswith(blob):
+                files.replace(workspace.top, path, plain, durable=True)
+                converted.append(path)
+        # The index remembers the old sizes, and git takes another size for a change without looking.
+        stage(repo, {path: entries[path] for path in converted})
