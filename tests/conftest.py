@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import BIN, PROJECT, Checkout
+from tests.support import BIN, KIND, PROJECT, Checkout
 
 settings.register_profile(
     "seeded",
@@ -69,7 +69,8 @@ def home(isolated_session, tmp_path_factory, monkeypatch):
 
 @pytest.fixture(scope="session")
 def seeded_template(isolated_session, tmp_path_factory):
-    return Checkout.create(tmp_path_factory.mktemp("template"), "--template=").seed()
+    seeded = Checkout.create(tmp_path_factory.mktemp("template"), "--template=").seed()
+    return seeded.as_kind(KIND, tmp_path_factory.mktemp("template"))
 
 
 @pytest.fixture

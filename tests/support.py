@@ -1,6 +1,7 @@
 """Real repositories, driven through the installed command."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,10 @@ from gittrail.trail.workspace import Workspace
 PROJECT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
 SEED_ID = "01J00000000000000000000000"
+KINDS = ("plain", "sha256", "reftable", "split-index", "sparse", "partial")
+KIND = os.environ.get("GITTRAIL_TEST_REPOSITORY", "plain")
+"""The kind of repository that the fixtures make."""
+_FORMATS = {"sha256": ["--object-format=sha256"], "reftable": ["--ref-format=reftable"]}
 
 
 def started(op_id, **fields):
@@ -54,10 +59,13 @@ class Checkout:
         self.path = Path(path)
 
     @classmethod
-    def create(cls, path, *init_options):
+    def create(cls, path, *init_options, kind=KIND):
+        assert kind in KINDS
         Path(path).mkdir(parents=True, exist_ok=True)
         checkout = cls(path)
-        checkout.git("init", "-q", "-b", "main", *init_options)
+        checkout.git("init", "-q", "-b", "main", *_FORMATS.get(kind, ()), *init_options)
+        if kind == "split-index":
+            checkout.git("config", "core.splitIndex", "true")
         return checkout
 
     def run(self, *command, status=0, cwd="", stdin=None, env=None):
@@ -138,6 +146,16 @@ class Checkout:
         self.commit("Start", {"README.md": "A shop\n", f"kitty-ops/{SEED_ID}.jsonl": record})
         self.git("switch", "-q", "-c", "topic")
         return self
+
+    def as_kind(self, kind, scratch):
+        """Turns a seeded checkout into a sparse one, or returns a partial clone of it in `scratch`."""
+        if kind == "sparse":
+            self.git("sparse-checkout", "set", "--no-cone", "/*", "!/elsewhere/")
+        if kind != "partial":
+            return self
+        clone = self.clone(scratch, "--filter=blob:none", "--origin=upstream")
+        clone.git("branch", "-q", "--no-track", "main", "upstream/main")
+        return clone
 
     def clone(self, path, *options):
         self.git("clone", "-q", *options, self.path.as_uri(), path)

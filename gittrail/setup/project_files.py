@@ -35,9 +35,10 @@ def add_missing_lines(workspace: Workspace) -> list[str]:
     missing = missing_lines(workspace)
     for path, lines in missing.items():
         content = files.read_if_present(workspace.top, path) or b""
-        block = [*([""] if content.strip() else []), _HEADING, *lines]
+        gap = [] if not content else [""] if content.endswith(b"\n") else ["", ""]
         ending = "\r\n" if b"\r\n" in content else "\n"
-        files.append(workspace.top, path, "".join(line + ending for line in block).encode())
+        block = "".join(line + ending for line in (*gap, _HEADING, *lines))
+        files.replace(workspace.top, path, content + block.encode(), durable=True)
     if ATTRIBUTES_FILE in missing:
         _undo_line_ending_conversion(workspace)
     return list(missing)
