@@ -7,6 +7,7 @@ import pytest
 
 from gittrail import __version__
 from gittrail.cli.root import root
+from tests.docs.generate import commands
 from tests.support import BIN
 
 HOSTILE = "Fix \x1b]0;title\x07 \x1b[31mit\x9b\u202e\n::error::forged [bold]now[/bold]"
@@ -21,16 +22,6 @@ def on_a_terminal(checkout, *arguments, **env):
     os.close(theirs)
     with open(ours, "rb", buffering=0) as screen:
         return screen.read(100_000).decode()
-
-
-def commands(group=root, path=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
-        else:
-            yield " ".join((*path, name)), command
 
 
 def test_a_terminal_gets_a_header_and_colour_and_a_pipe_gets_neither(repo):
