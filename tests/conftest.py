@@ -17,6 +17,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+CORPUS = Path(os.environ.get("GITTRAIL_CORPUS", PROJECT.parent / "shared/corpus/spec-kitty")) / "kitty-ops"
 FOREIGN_VARIABLES = (
     *("CLAUDE", "CODEX", "GEMINI", "CURSOR", "COPILOT", "AI_AGENT"),
     *("GITHUB_", "GITLAB_", "CI", "PRE_COMMIT", "OTEL_", "XDG_", "NO_COLOR", "EMAIL", "GITHEAD_"),
@@ -90,12 +91,9 @@ def repo(seeded_template, tmp_path):
 @pytest.fixture
 def corpus(empty):
     """A real trail, committed on main. Set GITTRAIL_CORPUS to a folder that holds `kitty-ops/`."""
-    source = (
-        Path(os.environ.get("GITTRAIL_CORPUS", PROJECT.parent / "shared/corpus/spec-kitty")) / "kitty-ops"
-    )
-    if not source.is_dir():
+    if not CORPUS.is_dir():
         pytest.skip("GITTRAIL_CORPUS names no trail")
-    shutil.copytree(source, empty.path / "kitty-ops", copy_function=shutil.copyfile)
+    shutil.copytree(CORPUS, empty.path / "kitty-ops", copy_function=shutil.copyfile)
     empty.run("chmod", "-R", "u+w", "kitty-ops")
     empty.commit("Import the trail")
     return empty

@@ -10,7 +10,18 @@ from tests.support import Checkout, completed, lines, started
 
 COMMITS = 1000
 _VERBS = ("Fix", "Add", "Refactor", "Review", "Document", "Test", "Rename", "Remove")
-_NOUNS = ("invoice", "basket", "rounding", "checkout", "refund", "stock", "coupon", "address", "tax", "report")
+_NOUNS = (
+    "invoice",
+    "basket",
+    "rounding",
+    "checkout",
+    "refund",
+    "stock",
+    "coupon",
+    "address",
+    "tax",
+    "report",
+)
 _AUTHOR = "Test <test@example.invalid> 1700000000 +0000"
 
 
@@ -54,7 +65,9 @@ def add_governance(checkout, profiles=20, terms=500):
             f"routing-priority: {number}\nspecialization-context:\n  domain-keywords: [{keywords}]\n",
         )
     surfaces = (f"{chance.choice(_NOUNS)} {chance.randbytes(3).hex()}" for _ in range(terms))
-    entries = (f"- surface: {surface}\n  definition: {_request(chance)}\n  status: active\n" for surface in surfaces)
+    entries = (
+        f"- surface: {surface}\n  definition: {_request(chance)}\n  status: active\n" for surface in surfaces
+    )
     checkout.write(".kittify/glossaries/team_domain.yaml", "terms:\n" + "".join(entries))
     checkout.write(".kittify/charter/charter.md", "\n".join(_request(chance) for _ in range(50)))
     checkout.append(".gittrail.toml", '\n[ledger]\ncritical_paths = ["src/auth/", "*.sql"]\n')
@@ -102,5 +115,7 @@ def _change(chance, files):
 
 
 def _commit(branch, contents, parent):
-    changes = "".join(f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in contents.items())
+    changes = "".join(
+        f"M 100644 inline {path}\ndata {len(text)}\n{text}\n" for path, text in contents.items()
+    )
     return f"commit refs/heads/{branch}\ncommitter {_AUTHOR}\ndata 4\nWork\n{parent}{changes}\n"

@@ -2,11 +2,9 @@ import os
 import pty
 import subprocess
 
-import click
 import pytest
 
 from gittrail import __version__
-from gittrail.cli.root import root
 from tests.docs.generate import commands
 from tests.support import BIN
 

@@ -46,7 +46,8 @@ def commands(group=root, path=()):
 
 def generated_files():
     schemas = {
-        f"docs/schemas/{name}.json": json.dumps(_schema(shape), indent=2) + "\n" for name, shape in SHAPES.items()
+        f"docs/schemas/{name}.json": json.dumps(_schema(shape), indent=2) + "\n"
+        for name, shape in SHAPES.items()
     }
     return {"docs/commands.md": _reference(), **schemas}
 

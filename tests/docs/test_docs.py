@@ -33,7 +33,9 @@ def typed_commands(block):
 
 def checked(command):
     status = re.search(r"# exits (\d+)$", command.partition("\n")[0])
-    return f'{command}\n[ $? = {status[1] if status else 0} ] || {{ echo "failed at line $LINENO"; exit 1; }}\n'
+    return (
+        f'{command}\n[ $? = {status[1] if status else 0} ] || {{ echo "failed at line $LINENO"; exit 1; }}\n'
+    )
 
 
 @pytest.fixture
