@@ -27,3 +27,9 @@ def line_count(file: Json, key: str) -> int:
     """A changed file's `added` or `removed`."""
     count = file.get(key)
     return count if type(count) is int and 0 <= count < 2**31 else 0
+
+
+def failed_validation(op: Op) -> bool:
+    """And nobody has overridden that since."""
+    decided = op.decided
+    return decided.get("validation") == "failed" and not decided.get("override")
