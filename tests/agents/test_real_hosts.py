@@ -77,6 +77,7 @@ def gemini(repo, home):
         "GOOGLE_GEMINI_BASE_URL": MODEL,
         "GEMINI_API_KEY": "dummy",
         "GEMINI_CLI_TRUST_WORKSPACE": "true",
+        "METADATA_SERVER_DETECTION": "none",
     }
     command = ["gemini", "-p", PROMPT, "--model", "demo-model", "--approval-mode", "yolo"]
     edit = ["write_file", {"file_path": "vat.py", "content": CONTENT}]
