@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gittrail.config.settings import SETTINGS_FILE
+import tomlkit
+
 from gittrail.errors import GittrailError
 from gittrail.git.objects import object_id, read_file
 from gittrail.trail import files
 from gittrail.trail.frozen import gate_settings_in_force
 from gittrail.trail.layout import evidence_path, evidence_record_path, op_id_of
+from gittrail.trail.settings_file import edited_settings
 from gittrail.trail.workspace import Workspace
 
 _NOTES = "erasures"
@@ -42,22 +44,16 @@ def check_unchanged(workspace: Workspace, pending: Pending) -> None:
 
 
 def add_corrections(workspace: Workspace, pending: Sequence[Pending]) -> None:
-    """Keeps the comments and layout of the settings."""
-    import tomlkit
-
-    present = {(each.path, each.blob) for each in workspace.parsed_settings.strict().gate.corrections}
-    text = (files.read_if_present(workspace.top, SETTINGS_FILE) or b"").decode("utf-8-sig")
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    gate = document.setdefault("gate", tomlkit.table(is_super_table=True))
-    for each in pending:
-        blob = object_id(workspace.repo, each.content)
-        if (each.path, blob) not in present:
-            empty = tomlkit.array() if isinstance(gate, tomlkit.items.InlineTable) else tomlkit.aot()
-            gate.setdefault("corrections", empty).append(
-                {"path": each.path, "blob": blob, "reason": each.reason}
-            )
-    written = tomlkit.dumps(document).replace("\n", "\r\n" if "\r\n" in text else "\n")
-    files.replace(workspace.top, SETTINGS_FILE, written.encode(errors="replace"), durable=True)
+    with edited_settings(workspace) as document:
+        present = {(each.path, each.blob) for each in workspace.settings.gate.corrections}
+        gate = document.setdefault("gate", tomlkit.table(is_super_table=True))
+        for each in pending:
+            blob = object_id(workspace.repo, each.content)
+            if (each.path, blob) not in present:
+                empty = tomlkit.array() if isinstance(gate, tomlkit.items.InlineTable) else tomlkit.aot()
+                gate.setdefault("corrections", empty).append(
+                    {"path": each.path, "blob": blob, "reason": each.reason}
+                )
 
 
 def save_pending(workspace: Workspace, op_id: str, pending: Sequence[Pending]) -> None:

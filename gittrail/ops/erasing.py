@@ -59,9 +59,12 @@ def erase(workspace: Workspace, op_id: str, text: str, reason: str) -> Erased:
     check_text("reason", reason)
     home, op = find_op(workspace, op_id)
     reason = home.mask(scrubber.text(reason))
+    also_in = _others_holding(home, op, scrubber)
     with locked(home.repo):
         op = TrailReader(home).op(op.id)
         changed, frozen = _plan(home, op, scrubber, reason)
+        if also_in and not changed and not frozen:
+            raise _not_found(op, f"These Ops hold it: {', '.join(also_in)}.")
         waiting = [each for each in frozen if not admitted(home, each)]
         for each in frozen:
             if each not in waiting:
@@ -77,12 +80,8 @@ def erase(workspace: Workspace, op_id: str, text: str, reason: str) -> Erased:
             op.id,
             [*waiting, *(each for each in load_pending(home, op.id) if each.path not in _paths(frozen))],
         )
-    also_in = _others_holding(home, op, scrubber)
     if not changed and not waiting and not scrubbed:
-        elsewhere = (
-            f"These Ops hold it: {', '.join(also_in)}." if also_in else "Give it exactly as it is stored."
-        )
-        raise GittrailError(f"Op {op.id} does not hold that text.", hint=elsewhere, code="text_not_found")
+        raise _not_found(op, "Give it exactly as it is stored.")
     if waiting:
         steps += [
             f"Commit {SETTINGS_FILE} and land it on the primary branch.",
@@ -133,6 +132,10 @@ def _scrubber(text: str) -> Scrubber:
             hint="Give the leaked text on stdin, exactly as it is stored.",
         )
     return Scrubber(text)
+
+
+def _not_found(op: Op, hint: str) -> GittrailError:
+    return GittrailError(f"Op {op.id} does not hold that text.", hint=hint, code="text_not_found")
 
 
 def _plan(

@@ -21,7 +21,13 @@ class Scrubber:
     def __init__(self, text: str) -> None:
         lines = text.replace("\r\n", "\n").split("\n")
         self._plain = re.compile(r"\r?\n".join(map(re.escape, lines)))
-        self._escaped = re.compile(r"(?:\\r)?\\n".join(re.escape(json.dumps(line)[1:-1]) for line in lines))
+        spellings = (
+            r"(?:\\r)?\\n".join(re.escape(json.dumps(line, ensure_ascii=plain)[1:-1]) for line in lines)
+            for plain in (True, False)
+        )
+        self._escaped = re.compile("|".join(spellings))
+        # No JSON writer escapes these characters, so a file without them needs no parsing.
+        self._cue = max(re.findall("[A-Za-z0-9 ]*", text), key=len).encode()
 
     def text(self, text: str) -> str:
         return self._plain.sub(MASK, text)
@@ -43,6 +49,8 @@ class Scrubber:
 
     def file(self, name: str, content: bytes) -> bytes:
         """A line or a file that does not hold the text keeps its bytes."""
+        if self._cue not in content:
+            return content
         if name.endswith(".jsonl"):
             return b"".join(self._json(line, None) for line in content.splitlines(keepends=True))
         if name.endswith(".json"):
@@ -55,11 +63,12 @@ class Scrubber:
         if parsed is None:  # A torn line can hold the text too.
             return self._raw(self._raw(content, self._escaped), self._plain)
         scrubbed = self.value(parsed)
-        return (
-            content
-            if scrubbed == parsed
-            else content.replace(body, json.dumps(scrubbed, indent=indent).encode())
-        )
+        if scrubbed == parsed:
+            return content
+        # The gate knows a masking by all other bytes staying, so another writer's spelling is kept.
+        in_place = self._raw(body, self._escaped)
+        rewritten = json.dumps(scrubbed, indent=indent).encode()
+        return content.replace(body, in_place if parse_line(in_place) == scrubbed else rewritten)
 
     def _raw(self, content: bytes, pattern: re.Pattern[str]) -> bytes:
         return pattern.sub(MASK, content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
