@@ -9,6 +9,7 @@ from gittrail.config.settings import PrivacySettings
 from gittrail.trail.masking import MASK, mask, stored_request
 from gittrail.trail.reading import TrailReader
 from tests.governance.invented import SECRETS
+from tests.governance.project import disk
 
 DEFAULT = PrivacySettings()
 HARMLESS = """\
@@ -84,6 +85,28 @@ def test_real_requests_pass_unchanged(corpus):
     texts = [text for op in ops for text in (op.opened("request_text"), op.evidence_ref or "", *op.artifacts)]
     assert len(ops) > 300
     assert [text for text in texts if mask(text, DEFAULT) != text] == []
+
+
+def test_no_secret_reaches_a_file_or_an_object(repo):
+    repo.commit(files={".gittrail.toml": "[commit]\nevidence = true\n"})
+    pasted = "\n\n".join(text for text, _ in SECRETS.values())
+    urls = [f"https://example.invalid/{text}" for text, _ in SECRETS.values() if "\n" not in text]
+    links = [part for url in urls for part in ("--artifact", url)]
+    token = SECRETS["github"][0]
+    labels = [
+        part
+        for name in ("profile", "action", "actor", "model", "mission", "wp")
+        for part in (f"--{name}", token)
+    ]
+    op = repo.open("-", *labels, "--path", f"a/{token}", "--path", "b/x", "--path", "c/x", stdin=pasted)
+    while_open = disk(repo)
+    closed = repo.close(op, "--evidence", "-", "--reason", pasted, *links, outcome="failed", stdin=pasted)
+    repo.cli("op", "amend", op, "--reason", pasted, *links)
+    repo.cli("intake", "-", stdin=pasted)
+    objects = repo.git("cat-file", "--batch-all-objects", "--batch")
+    stored = b"".join([*while_open.values(), *disk(repo).values()]).decode(errors="replace") + objects
+    assert closed["commit"]["status"] == "committed" and objects.count(MASK) > 4 * len(SECRETS)
+    assert [kind for kind, (_, secret) in SECRETS.items() if secret.lower() in stored.lower()] == []
 
 
 PIECES = [

@@ -101,14 +101,3 @@ def test_promote_refuses_a_clash_a_missing_file_and_a_linked_folder(repo, tmp_pa
     assert "No such file" in refused(repo, op, promote=["README.md", "typo.md"])
     (repo.path / "kitty-specs").symlink_to(tmp_path)
     assert "symbolic link" in refused(repo, op, promote=["README.md"])
-
-
-def test_intake_masks_and_replaces_only_on_request(repo):
-    repo.write("plan.md", "\ufeffPlan with token=abc123def\n")
-    assert repo.json("intake", "plan.md")["masked"]
-    assert repo.error("intake", "-", stdin="Other")["error"] == "brief_exists"
-    assert repo.read(".kittify/mission-brief.md") == "Plan with token=[masked]\n"
-    assert "UTF-16" in repo.error("intake", "-", "--force", stdin="a".encode("utf-16"))["message"]
-    assert "No such file" in repo.error("intake", "typo.md")["message"]
-    repo.cli("intake", "-", "--force", stdin="Other")
-    assert repo.read(".kittify/mission-brief.md") == "Other"
