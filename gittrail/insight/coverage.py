@@ -124,7 +124,7 @@ class _Coverage:
         entries: list[tuple[Op, Json]],
         exact: bool,
     ) -> list[Attributed]:
-        """Git may draw one diff of a squash otherwise than the Ops' diffs, and call a line new that is not."""
+        """Git may align a squash's diff otherwise than the Ops' diffs, and call an old line new."""
         known = Counter(old.hashes if old else ())
         for op, entry in entries:
             known.update(line for edit in self._sources.edits(op.id, [entry["path"]]) for line in edit.hashes)

@@ -13,6 +13,7 @@ from gittrail.git.objects import list_files
 from gittrail.git.refs import find_commit
 from gittrail.insight.attribution import BASES, Attributed, Attributor, status_of
 from gittrail.insight.edits import Text
+from gittrail.insight.facts import stated_model
 from gittrail.insight.sources import MAX_TEXT_BYTES, Sources
 from gittrail.trail.events import Json
 from gittrail.trail.layout import OWN_DIRS
@@ -149,6 +150,7 @@ def _ranked(lines: list[Attributed], others: Iterable[tuple[Op, str]] = ()) -> l
     return [
         {
             **op.summary(),
+            "model_id": stated_model(op),
             "basis": bases[op],
             "lines": counts[op],
             "evidence_ref": op.evidence_ref,

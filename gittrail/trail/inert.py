@@ -1,0 +1,24 @@
+"""Stored text in a form that no terminal and no CI runner will act on."""
+
+import json
+import re
+
+# Controls but for tab and line feed, and the characters that reorder or break a line.
+_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# What a CI runner would take for a command of its own.
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[)", re.MULTILINE)
+
+
+def clean(text: str) -> str:
+    visible = _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _WORKFLOW_COMMAND.sub(r"\g<0>\\", visible) if "::" in visible or "##" in visible else visible
+
+
+def one_line(text: object, width: int | None = None) -> str:
+    line = " ".join(("" if text is None else str(text)).split())
+    return f"{line[: width - 1]}…" if width and len(line) > width else line
+
+
+def json_text(value: object, indent: int | None = None) -> str:
+    """The same value to a parser."""
+    return json.dumps(value, indent=indent).replace("##", "#\\u0023").replace("\x7f", "\\u007f")
