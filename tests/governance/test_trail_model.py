@@ -239,7 +239,7 @@ class TestSweepAndFreeze:
         head = repo.head()
         assert swept(repo) == ("refused", "protected_branch")
         stale = foreign_op(repo, 2)
-        for command in (SWEEP, complete(foreign_op(repo, 3))):
+        for command in (complete(foreign_op(repo, 3)), SWEEP):
             said = repo.cli(*command)
             assert "protected" in said.stdout + said.stderr
         assert stale in repo.read(SPINE) and repo.head() == head
