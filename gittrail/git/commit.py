@@ -4,8 +4,10 @@ import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
+from gittrail.git.index import LOCK_PATIENCE_SECONDS
 from gittrail.git.objects import FILE_MODE, Entry
-from gittrail.git.repo import NO_HOOKS, Repo
+from gittrail.git.repo import Repo, failure
+from gittrail.git.uninterrupted import run_to_the_end
 
 
 def store_files(repo: Repo, paths: Sequence[str]) -> dict[str, Entry]:
@@ -55,4 +57,8 @@ def make_commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:
 
 def move_ref(repo: Repo, ref: str, new: str, expected: str | None, reason: str) -> None:
     """Fails if someone else moved the ref first."""
-    repo.run(*NO_HOOKS, "update-ref", "-m", reason, ref, new, expected or "")
+    patience = int(LOCK_PATIENCE_SECONDS * 1000)
+    settings = ("-c", f"core.filesRefLockTimeout={patience}", "-c", f"reftable.lockTimeout={patience}")
+    done = run_to_the_end(repo, *settings, "update-ref", "-m", reason, ref, new, expected or "")
+    if done.returncode:
+        raise failure(done)

@@ -4,7 +4,8 @@ import time
 from collections.abc import Mapping, Sequence
 
 from gittrail.git.objects import Entry, empty_tree
-from gittrail.git.repo import NO_HOOKS, Repo, failure, literal, nul_joined
+from gittrail.git.repo import Repo, failure, literal, nul_joined
+from gittrail.git.uninterrupted import run_to_the_end
 
 LOCK_PATIENCE_SECONDS = 3.0
 _MOST_PATHSPECS = 100
@@ -31,12 +32,21 @@ def stage(repo: Repo, entries: Mapping[str, Entry]) -> None:
     lines = nul_joined([f"{mode} {oid}\t{path}" for path, (mode, oid) in entries.items()])
     deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
     while (
-        done := repo.attempt(*NO_HOOKS, "update-index", "--add", "-z", "--index-info", stdin=lines)
+        done := run_to_the_end(repo, "update-index", "--add", "-z", "--index-info", stdin=lines)
     ).returncode:
-        if b"index.lock': File exists" not in done.stderr or time.monotonic() > deadline:
+        is_locked = b"index.lock': File exists" in done.stderr
+        if not is_locked or time.monotonic() > deadline or _lock_age(repo) > LOCK_PATIENCE_SECONDS:
             raise failure(done)
         time.sleep(0.01)
 
 
 def unstage(repo: Repo, paths: Sequence[str]) -> None:
     stage(repo, dict.fromkeys(paths, Entry("0", "0" * len(empty_tree(repo)))))
+
+
+def _lock_age(repo: Repo) -> float:
+    """An old lock is an open editor's or a dead git's, and each close in the queue would wait in vain."""
+    try:
+        return time.time() - (repo.git_dir / "index.lock").stat().st_mtime
+    except FileNotFoundError:
+        return 0

@@ -10,6 +10,7 @@ from gittrail.integrations.payload import Payload
 from gittrail.integrations.turn_notes import Turn, drop_turn, load_turn, save_turn, turn_key
 from gittrail.integrations.turns import INTERRUPTED, Ending, end_turn, settle_silent_turns, turns_locked
 from gittrail.trail.journal import OPEN_OPS
+from gittrail.trail.lock import locked
 from gittrail.trail.masking import stored_request
 from gittrail.trail.snapshot import Snapshot, stamp, take_snapshot
 from gittrail.trail.workspace import Workspace
@@ -34,6 +35,14 @@ def handle_event(workspace: Workspace, event: str, payload: Payload) -> None:
             ending = _BY_STATUS.get(payload.status or "", _BY_EVENT[event])
             for home, turn in _session_turns(workspace, payload):
                 _finish(home, turn, payload, ending, session_over=event == "end")
+            _shelter_sandboxed_copies(workspace)
+
+
+def _shelter_sandboxed_copies(workspace: Workspace) -> None:
+    """Hooks can write to the git directory where the agent's own commands cannot."""
+    if len(workspace.journal.folders()) > 1:
+        with locked(workspace.repo):
+            workspace.journal.shelter_copies()
 
 
 def _start_session(workspace: Workspace, payload: Payload) -> None:

@@ -88,6 +88,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
         home.journal.drop_note(OPEN_OPS, op.id)
         with warn_on_failure("The journal", warnings):
             remember_recorded(home.journal, op, changes, request.outcome_source)
+            home.journal.shelter_copies()
         with warn_on_failure("Saving the decision trace", warnings):
             decided.save()
         if request.make_commit:
@@ -98,7 +99,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
         propagate(home, [(op.started, events)])
     with warn_on_failure("Tidying the journal", warnings):
         if home.journal.is_due("prune"):
-            from gittrail.ops.recovery import prune_journal
+            from gittrail.ops.journal_pruning import prune_journal
 
             prune_journal(home)
     return Closed(

@@ -9,6 +9,7 @@ from gittrail.git.commit import make_commit, move_ref, store_files, tree_with
 from gittrail.git.index import stage, staged_entries, unstage
 from gittrail.git.objects import Entry, read_objects
 from gittrail.git.refs import branch_ref, current_branch, find_commit
+from gittrail.git.repo import Repo
 from gittrail.ops.commit_policy import CommitResult, obstacle
 from gittrail.trail.frozen import frozen_content
 from gittrail.trail.layout import SPINES
@@ -60,23 +61,25 @@ def commit_trail_files(
             return CommitResult("committed", sha=sha, branch=branch)
     except _FrozenFileChangedError as error:  # Staging it would only carry the change further.
         return CommitResult("failed", error.message, branch=branch, hint=error.hint)
-    except GittrailError as error:
+    except (GittrailError, OSError) as error:
         result = CommitResult(
-            "failed", error.message, branch=branch, hint="Mend that, then run `gittrail op commit`."
+            "failed", str(error), branch=branch, hint="Mend that, then run `gittrail op commit`."
         )
-    _restage(workspace, paths)
+    restage(workspace, paths)
     assert result is not None  # A detached HEAD is an obstacle.
     return result
 
 
 def leave_uncommitted(workspace: Workspace, paths: Sequence[str], reason: str) -> CommitResult:
-    _restage(workspace, paths)
+    restage(workspace, paths)
     return CommitResult("skipped", reason, hint="Run `gittrail op commit`, or add it to your own commit.")
 
 
-def _restage(workspace: Workspace, paths: Sequence[str]) -> None:
+def restage(workspace: Workspace, paths: Sequence[str]) -> None:
     """Hook managers set unstaged edits aside and can lose them, so a staged file is kept current."""
-    with suppress(GitError):  # With a read-only git directory the record on disk is all there can be.
+    with suppress(
+        GitError, OSError
+    ):  # With a read-only git directory the record on disk is all there can be.
         stage(workspace.repo, store_files(workspace.repo, list(staged_entries(workspace.repo, paths))))
 
 
@@ -90,7 +93,7 @@ def _commit(workspace: Workspace, branch: str, paths: list[str], message: str) -
             tip = find_commit(repo, ref)
             tree, replaced = tree_with(repo, tip, entries)
             if replaced == entries:  # The user's own commit took the files along.
-                stage(repo, entries)
+                _keep_staged(repo, entries)
                 return tip
             if addenda := _settle_frozen(workspace, entries, replaced):
                 paths += addenda
@@ -106,18 +109,22 @@ def _commit(workspace: Workspace, branch: str, paths: list[str], message: str) -
                     raise
                 continue
             we_staged = []
-            if (
-                staged_entries(repo, paths) != entries
-            ):  # Another git wrote back an index that it read earlier.
-                with suppress(GitError):
-                    stage(repo, entries)
+            _keep_staged(repo, entries)
             return commit
         raise GitError(
             f"{branch} moved {MOST_ATTEMPTS} times while the commit was being made.", hint="Try again."
         )
     finally:
-        with suppress(GitError):  # `reset --hard` deletes a staged new file, but leaves an untracked one.
-            unstage(repo, we_staged)
+        with suppress(GitError, OSError):  # `reset --hard` deletes a staged new file, but no untracked one.
+            committed = read_objects(repo, [f"{ref}:{path}" for path in we_staged])
+            unstage(repo, [path for path, blob in zip(we_staged, committed, strict=True) if blob is None])
+
+
+def _keep_staged(repo: Repo, entries: dict[str, Entry]) -> None:
+    """Another git may have written back an index that it read earlier."""
+    with suppress(GitError, OSError):
+        if staged_entries(repo, list(entries)) != entries:
+            stage(repo, entries)
 
 
 def _settle_frozen(workspace: Workspace, entries: dict[str, Entry], replaced: dict[str, Entry]) -> list[str]:

@@ -1,6 +1,8 @@
 """Finds the Ops left open in any checkout, and abandons the stale ones on the spine."""
 
 import math
+import re
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,11 +13,13 @@ from gittrail.ops.deciding import decide_at_sweep
 from gittrail.ops.propagation import propagate
 from gittrail.ops.warnings import settings_warnings, warn_on_failure
 from gittrail.trail.events import Completed, Json, as_json, encode
+from gittrail.trail.files import read_plain
 from gittrail.trail.journal import OPEN_OPS
-from gittrail.trail.layout import CLOSURES_SPINE
+from gittrail.trail.layout import CLOSURES_SPINE, ID
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
 from gittrail.trail.reading import TrailReader
+from gittrail.trail.set_aside import lines_set_aside
 from gittrail.trail.times import now
 from gittrail.trail.workspace import Workspace
 from gittrail.trail.writing import add_to_spine
@@ -110,9 +114,10 @@ def _open_ops(workspace: Workspace, threshold_hours: float) -> list[OpenOp]:
     seen: set[str] = set()
     for home in (workspace, *workspace.others):
         reader = TrailReader(home)
+        swept = _swept_but_set_aside(home)
         opened_here = set(home.journal.note_keys(OPEN_OPS))
         for op in reader.ops(op_id for op_id in reader.ids() if op_id not in seen or op_id in found):
-            if op.closures:
+            if op.closures or op.id in swept:
                 found.pop(op.id, None)
             elif op.started and (op.id not in seen or op.id in opened_here):
                 age = _age_hours(op, moment)
@@ -121,6 +126,13 @@ def _open_ops(workspace: Workspace, threshold_hours: float) -> list[OpenOp]:
                 )
             seen.add(op.id)
     return list(found.values())
+
+
+def _swept_but_set_aside(home: Workspace) -> set[str]:
+    with suppress(OSError):
+        rows = lines_set_aside(home.repo, CLOSURES_SPINE, read_plain(home.top / CLOSURES_SPINE))
+        return set(re.findall(ID, (rows or b"").decode(errors="replace")))
+    return set()
 
 
 def _age_hours(op: Op, moment: datetime) -> float | None:
@@ -135,10 +147,10 @@ def _abandoned(op: Op, at: str) -> Json:
 
 
 def _abandon(home: Workspace, ops: list[Op], rows: dict[str, Json], warnings: list[str]) -> CommitResult:
-    add_to_spine(home, encode(rows[op.id] for op in reversed(ops)))
+    paths = add_to_spine(home, encode(rows[op.id] for op in reversed(ops)))
     for op_id in rows.keys() & home.journal.note_keys(OPEN_OPS):
         with warn_on_failure("The decision ledger", warnings):
             decide_at_sweep(home, op_id, (home.journal.note(OPEN_OPS, op_id) or {}).get("ledger"))
         home.journal.drop_note(OPEN_OPS, op_id)
     message = batch_message(f"op(doctor): close {len(ops)} stale ops", ops, " (doctor sweep)")
-    return commit_trail_files(home, [CLOSURES_SPINE], message)
+    return commit_trail_files(home, paths, message)

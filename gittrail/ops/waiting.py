@@ -68,7 +68,12 @@ def commit_waiting(workspace: Workspace) -> WaitingCommitted:
         paths = [path for path in waiting.paths if path not in ignored] or waiting.paths
         ids = set(map(op_id_of, paths))
         ops = [op for op in waiting.ops if op.id in ids]
-        candidates = (path for op in ops for path in (evidence_path(op.id), evidence_record_path(op.id)))
+        candidates = (
+            path
+            for op in ops
+            if op.evidence_ref
+            for path in (evidence_path(op.id), evidence_record_path(op.id))
+        )
         evidence = [
             path for path in candidates if (file := workspace.top / path).is_file() and file.resolve() == file
         ]

@@ -4,9 +4,11 @@ It holds copies of what was written to the trail, and notes such as the tree's s
 """
 
 import json
+import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +16,7 @@ from gittrail.errors import WriteFailedError
 from gittrail.git.repo import Repo
 from gittrail.trail import files
 from gittrail.trail.events import Json
-from gittrail.trail.layout import WORKING_DATA_DIR
+from gittrail.trail.layout import TRAIL_DIR, WORKING_DATA_DIR, is_within
 from gittrail.trail.op import parse_line
 
 OPEN_OPS = "open"
@@ -51,8 +53,7 @@ class Journal:
 
     def note_files(self) -> list[Path]:
         """Those of every checkout and kind."""
-        found = (file for folder in self.folders() for file in (folder / "notes").glob("*/*/*"))
-        return [file for file in found if file.is_file() and file.resolve() == file]
+        return [file for folder in self.folders() for file in _plain_files(folder / "notes")]
 
     def is_due(self, chore: str) -> bool:
         """True once a day, starting a day after the first call."""
@@ -78,17 +79,33 @@ class Journal:
     def has_copy(self, path: str) -> bool:
         return any((folder / self._copy(path)).exists() for folder in self.folders())
 
-    def copies(self) -> Iterator[Copy]:
-        """Those of every checkout, removed ones too."""
-        for folder in self.folders():
-            for file in sorted((folder / "copies").rglob("*")):
-                checkout, _, path = file.relative_to(folder / "copies").as_posix().partition("/")
-                if not file.name.endswith(".tmp") and file.is_file() and file.resolve() == file:
-                    yield Copy(checkout, path, file)
+    def copies(self, others: Iterable["Journal"] = ()) -> Iterator[Copy]:
+        """Those of every checkout, removed ones too. Only `others` know what was kept in their work trees."""
+        for folder in dict.fromkeys(folder for journal in (self, *others) for folder in journal.folders()):
+            yield from _copies_in(folder)
+
+    def shelter_copies(self) -> None:
+        """Moves a sandboxed writer's copies out of reach of `git clean -x`. Callers hold the trail's lock."""
+        (git_dir, private), (top, sandboxed) = self._places
+        with suppress(OSError, WriteFailedError):
+            for checkout, path, file in _copies_in(top / sandboxed):
+                if content := files.read_plain(file):  # An open takes no lock, and may be about to write.
+                    write = files.append if is_within(path, TRAIL_DIR) else files.replace
+                    write(git_dir, f"{private}/copies/{checkout}/{path}", content, durable=False)
+                    file.unlink()
+
+    def draft(self, content: bytes, *, durable: bool) -> Path:
+        """A file to move into the trail, where `git add -A` must never see half of one."""
+        name = f"drafts/{os.urandom(8).hex()}"
+        return self._write(name, content, partial(files.replace, durable=durable)) / name
+
+    def drafts(self) -> list[Path]:
+        """What killed writers left."""
+        return [file for folder in self.folders() for file in _plain_files(folder / "drafts")]
 
     def append(self, name: str, lines: bytes) -> None:
         """Adds to a file of the journal, such as a log."""
-        self._write(name, lines, lambda root, path, content: files.append(root, path, content, durable=False))
+        self._write(name, lines, partial(files.append, durable=False))
 
     def folders(self) -> list[Path]:
         """Where the journal has files."""
@@ -101,10 +118,31 @@ class Journal:
     def _copy(self, path: str) -> str:
         return f"copies/{self.checkout}/{path}"
 
-    def _write(self, name: str, content: bytes, write: Callable[[Path, str, bytes], None]) -> None:
+    def _write(self, name: str, content: bytes, write: Callable[[Path, str, bytes], None]) -> Path:
+        """Returns the folder that took it."""
         (git_dir, private), (top, sandboxed) = self._places
         try:
             write(git_dir, f"{private}/{name}", content)
         except WriteFailedError:
             files.ignore_working_data(top)
             write(top, f"{sandboxed}/{name}", content)
+            return top / sandboxed
+        return git_dir / private
+
+
+def _copies_in(folder: Path) -> Iterator[Copy]:
+    start = len(f"{folder}/copies/")
+    for file in _plain_files(folder / "copies"):
+        checkout, _, path = file.as_posix()[start:].partition("/")
+        if not path.endswith(".tmp"):
+            yield Copy(checkout, path, file)
+
+
+def _plain_files(folder: Path) -> Iterator[Path]:
+    """Through no symbolic link: a clone can bring any tree for the journal's place in the work tree."""
+    if folder.is_dir() and folder.resolve() == folder:
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.is_file(follow_symlinks=False):
+                yield folder / entry.name
+            else:
+                yield from _plain_files(folder / entry.name)

@@ -1,5 +1,6 @@
 """Every write of a record, an addendum or the spine. Callers hold the lock for all but `start_record`."""
 
+import os
 from contextlib import suppress
 
 from gittrail.errors import GittrailError, WriteFailedError
@@ -9,8 +10,11 @@ from gittrail.trail.events import Json, encode, new_id
 from gittrail.trail.frozen import frozen_content
 from gittrail.trail.layout import CLOSURES_SPINE, OPS_INDEX, addendum_path, op_id_of, record_path
 from gittrail.trail.op import parse_line
+from gittrail.trail.set_aside import lines_set_aside
 from gittrail.trail.times import now
 from gittrail.trail.workspace import Workspace
+
+_PAGE_BYTES = 4096  # A kill can cut a write short only where it crosses into another page.
 
 
 def start_record(workspace: Workspace, events: list[Json]) -> str:
@@ -25,39 +29,51 @@ def start_record(workspace: Workspace, events: list[Json]) -> str:
 
 
 def add_to_op(workspace: Workspace, op_id: str, lines: bytes) -> str:
-    """Appends to the record, or writes an addendum if the record is frozen. Returns the path written."""
+    """Appends to the record, or writes an addendum if the record must not grow. Returns the path written."""
     path = record_path(op_id)
-    if not (workspace.top / path).exists() or frozen_content(workspace, path) is not None:
-        return _write_addendum(workspace, op_id, lines)
-    files.append(workspace.top, path, lines)
+    files.contained(workspace.top, path)
+    content = files.read_if_present(workspace.top, path)
+    if (
+        content is None
+        or frozen_content(workspace, path) is not None
+        or lines_set_aside(workspace.repo, path, content)
+    ):
+        return write_addendum(workspace, op_id, lines)
+    whole = content + (b"" if content[-1:] in (b"", b"\n") else b"\n") + lines
+    if len(whole) <= _PAGE_BYTES:
+        files.append(workspace.top, path, lines)
+    else:
+        place(workspace, path, whole)
     # A record that another tool or clone opened has no copy yet.
-    _keep_copy(
-        workspace, path, lines if workspace.journal.has_copy(path) else files.read_plain(workspace.top / path)
-    )
+    _keep_copy(workspace, path, lines if workspace.journal.has_copy(path) else whole)
     return path
 
 
-def add_to_spine(workspace: Workspace, rows: bytes) -> None:
+def add_to_spine(workspace: Workspace, rows: bytes) -> list[str]:
+    """Returns the paths written: the spine, or addenda while a hook manager has rows of it set aside."""
     content = files.read_if_present(workspace.top, CLOSURES_SPINE)
     if content is None:  # Outside a sparse checkout's cone, or deleted: the committed rows must stay first.
-        rows_before = read_file(workspace.repo, "HEAD", CLOSURES_SPINE) or b""
-        files.replace(workspace.top, CLOSURES_SPINE, rows_before)
+        place(workspace, CLOSURES_SPINE, read_file(workspace.repo, "HEAD", CLOSURES_SPINE) or b"")
     elif content.startswith(b"<<<<<<<") or b"\n<<<<<<<" in content:
         raise GittrailError(
             f"{CLOSURES_SPINE} has an unresolved merge conflict.",
             hint="Run `gittrail doctor --fix`.",
             code="spine_conflict",
         )
+    elif lines_set_aside(workspace.repo, CLOSURES_SPINE, content):
+        by_op = {(parse_line(row) or {})["invocation_id"]: row for row in rows.splitlines(keepends=True)}
+        return [write_addendum(workspace, op_id, row) for op_id, row in by_op.items()]
     else:
         drop_torn_row(workspace, content)
     files.append(workspace.top, CLOSURES_SPINE, rows)
     _keep_copy(workspace, CLOSURES_SPINE, rows)
+    return [CLOSURES_SPINE]
 
 
 def drop_torn_row(workspace: Workspace, spine: bytes) -> None:
     """Removes what a crash left of the spine's last row, which the gate would never admit."""
     if (whole_rows := without_torn_row(workspace, spine)) is not None:
-        files.replace(workspace.top, CLOSURES_SPINE, whole_rows, durable=True)
+        place(workspace, CLOSURES_SPINE, whole_rows)
 
 
 def without_torn_row(workspace: Workspace, spine: bytes) -> bytes | None:
@@ -76,19 +92,38 @@ def move_appended_lines(workspace: Workspace, path: str, frozen: bytes) -> str |
     content = files.read_if_present(workspace.top, path) or b""
     if not op_id or not content.startswith(frozen) or not content[len(frozen) :].strip():
         return None
-    addendum = _write_addendum(workspace, op_id, content[len(frozen) :].strip() + b"\n")
-    files.replace(workspace.top, path, frozen, durable=True)
+    addendum = write_addendum(workspace, op_id, content[len(frozen) :].strip() + b"\n")
+    place(workspace, path, frozen)
     return addendum
 
 
-def _write_addendum(workspace: Workspace, op_id: str, lines: bytes) -> str:
+def write_addendum(workspace: Workspace, op_id: str, lines: bytes) -> str:
     path = addendum_path(op_id, new_id(now()))
     _create(workspace, path, lines)
     return path
 
 
+def place(workspace: Workspace, path: str, content: bytes) -> None:
+    """Gives `path` its content whole and durably. A kill leaves no empty or stray file for git to freeze."""
+    target = files.contained(workspace.top, path)
+    with suppress(OSError, WriteFailedError):
+        # Old bytes may go only once the new are on disk. A new file needs just the one flush below.
+        draft = workspace.journal.draft(content, durable=target.exists())
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(target)
+        except OSError:
+            draft.unlink()
+            raise
+        with target.open("ab") as stream:
+            os.fsync(stream)
+        return
+    # The journal is on another file system, or this fails too and says why.
+    files.replace(workspace.top, path, content, durable=True)
+
+
 def _create(workspace: Workspace, path: str, lines: bytes) -> None:
-    files.create(workspace.top, path, lines)
+    place(workspace, path, lines)
     _keep_copy(workspace, path, lines)
 
 

@@ -1,0 +1,62 @@
+"""What was taken out of the trail on purpose, and so must never be restored."""
+
+import time
+
+from gittrail.config.gate import DELETED, Correction
+from gittrail.config.settings import SETTINGS_FILE
+from gittrail.gate.corrections import covers
+from gittrail.git.filelog import file_versions
+from gittrail.git.objects import read_objects
+from gittrail.ops.journal_lines import EventKey
+from gittrail.ops.showing import erasures
+from gittrail.trail.evidence import evidence_hash
+from gittrail.trail.frozen import trusted_primary
+from gittrail.trail.layout import evidence_path, record_path
+from gittrail.trail.reading import TrailReader
+from gittrail.trail.times import parse_timestamp
+from gittrail.trail.workspace import Workspace
+
+
+class Removals:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._reader = TrailReader(workspace)
+        made_at = _corrections_ever_made(workspace)
+        self._purges = [each for each in made_at if each.blob == DELETED]
+        self._rewritten = {
+            each.path: moment
+            for each, moment in sorted(made_at.items(), key=lambda entry: entry[1])
+            if each.blob != DELETED
+        }
+
+    def include_line(self, path: str, key: EventKey) -> bool:
+        """A correction that gives a file new bytes settles every line written before it."""
+        written = parse_timestamp(key.moment)
+        settled = path in self._rewritten and (not written or written.timestamp() <= self._rewritten[path])
+        return settled or self._is_purged(path, key.op_id)
+
+    def include_evidence(self, path: str, op_id: str, content: bytes) -> bool:
+        """An erasure in another clone cannot scrub this journal, but its event says what it left."""
+        op = self._reader.op(op_id)
+        erased = [event for event in erasures(self._workspace, op) if path in (event.get("paths") or ())]
+        masked = bool(erased) and erased[-1].get("evidence_sha256") == evidence_hash(content)
+        return self._is_purged(path, op_id) or (path == evidence_path(op_id) and bool(erased) and not masked)
+
+    def _is_purged(self, path: str, op_id: str) -> bool:
+        """Purging a record takes the Op's addenda, evidence and sweep row with it."""
+        return any(covers(purge, path) or covers(purge, record_path(op_id)) for purge in self._purges)
+
+
+def _corrections_ever_made(workspace: Workspace) -> dict[Correction, float]:
+    """Each with the time when it was first written: teams tidy spent ones out of their settings."""
+    made_at = dict.fromkeys(workspace.settings.gate.corrections, time.time())
+    primary = trusted_primary(workspace)
+    for tip in primary.tips if primary else ():
+        versions = file_versions(workspace.repo, tip, [SETTINGS_FILE], None)
+        contents = read_objects(workspace.repo, [version.blob for version in versions])
+        for version, content in zip(versions, contents, strict=True):
+            if content and b"corrections" in content:
+                for each in workspace.parse_settings(content).settings.gate.corrections:
+                    # git keeps whole seconds.
+                    made_at[each] = min(made_at.get(each, float("inf")), version.authored + 1)
+    return made_at
