@@ -1,6 +1,7 @@
 """Checks outside data against a dataclass, and says what is wrong in a person's terms."""
 
 import dataclasses
+import re
 from collections.abc import Callable
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_type_hints
@@ -12,6 +13,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Location = tuple[str | int, ...]
+_SLIPS = {
+    r"(?m)^```": "a Markdown fence",
+    "[:=]\u00a0|\u00a0[:=]|(?m:^ *\u00a0)": "a no-break space in place of a space",
+    "[:=] ?[\u2018\u201c]": "curly quotes in place of straight ones",
+    r"\r(?!\n)": "a carriage return with no line feed",
+    r"(?m)^ *\t": "a tab for indentation",
+}
 
 
 class Closed:
@@ -59,6 +67,16 @@ def validate(shape: Callable[..., T], data: object, source: str) -> T:
         ]
         raise InvalidDataError(source, problems) from None
     return value
+
+
+def likely_slip(content: bytes) -> str:
+    """The end of a message on a file that does not parse: what pasting left in it that is hard to see."""
+    text = content.decode("utf-8-sig", errors="replace")
+    for pattern, slip in _SLIPS.items():
+        if found := re.search(pattern, text):
+            line = text.count("\n", 0, found.start()) + 1
+            return f"; line {line} has {slip}"
+    return ""
 
 
 def nearest(word: str, choices: list[str]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -26,7 +27,7 @@ _OTHER_TERM_KEYS = ("introduced_in_mission", "see_also")
 def _phrase(text: str) -> str:
     if not words_of(text):
         raise ValueError("must hold a letter or a digit")
-    return " ".join(text.lower().split())
+    return " ".join(normalize("NFKC", text).lower().rstrip(".").split())
 
 
 def _listed(value: object) -> object:

@@ -56,7 +56,9 @@ class Glossary:
         for found in {id(found): found for found in self._phrases.find(words)}.values():
             active = [term for phrase, term in found if phrase == term.surface and term.status == "active"]
             if active:  # The same definition in two scopes is one sense.
-                matches.append(list({term.definition.casefold(): term for term in active}.values()))
+                matches.append(
+                    list({tuple(term.definition.casefold().split()): term for term in active}.values())
+                )
             else:
                 advice += [_advice(phrase, term) for phrase, term in found]
         return Scan(matches, list(dict.fromkeys(advice)), len(set(words) - {BREAK}))

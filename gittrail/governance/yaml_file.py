@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import yaml
 
-from gittrail.config.validation import InvalidDataError, Location, Problem, nearest, validate
+from gittrail.config.validation import InvalidDataError, Location, Problem, likely_slip, nearest, validate
 
 T = TypeVar("T")
 MAX_DEPTH = 40
@@ -56,7 +56,7 @@ class YamlFile:
             _check_depth(content)
             root = yaml.compose(content, _Loader)
         except yaml.MarkedYAMLError as error:
-            raise _syntax_error(error) from None
+            raise _syntax_error(error, content) from None
         except yaml.reader.ReaderError as error:
             line = content.count(b"\n", 0, error.position) + 1
             raise _RefusedError(line, f"not UTF-8 text ({error.reason}); save it as UTF-8") from None
@@ -99,7 +99,7 @@ def _check_depth(content: bytes) -> None:
             raise _RefusedError(line, f"nested more than {MAX_DEPTH} levels deep")
 
 
-def _syntax_error(error: yaml.MarkedYAMLError) -> _RefusedError:
+def _syntax_error(error: yaml.MarkedYAMLError, content: bytes) -> _RefusedError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
-    return _RefusedError(line, f"not valid YAML: {error.problem}{context}")
+    return _RefusedError(line, f"not valid YAML: {error.problem}{context}{likely_slip(content)}")

@@ -29,10 +29,14 @@ def read_plain(path: str | Path, limit: int = MAX_FILE_BYTES) -> bytes:
             kind = "it is a folder" if stat.S_ISDIR(facts.st_mode) else "it is not a regular file"
             raise OSError(errno.EINVAL, kind, str(path))
         if facts.st_size > limit:
-            raise OSError(errno.EFBIG, f"it is larger than the limit of {limit / 2**20:g} MiB", str(path))
+            raise too_large(path, limit)
         return os.read(descriptor, facts.st_size)
     finally:
         os.close(descriptor)
+
+
+def too_large(path: str | Path, limit: int) -> OSError:
+    return OSError(errno.EFBIG, f"it is larger than the limit of {limit / 2**20:g} MiB", str(path))
 
 
 def read_if_present(root: Path, path: str, limit: int = MAX_FILE_BYTES) -> bytes | None:
@@ -60,17 +64,6 @@ def contained(root: Path, path: str) -> Path:
                 hint=f"Make {current} an ordinary file or folder.",
             )
     return current
-
-
-def create(root: Path, path: str, content: bytes) -> None:
-    """Writes a file that must not exist yet, durably."""
-    with _writing(root, path) as target:
-        descriptor = os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _PLAIN, 0o666)
-        try:
-            _write_and_close(descriptor, content, durable=True)
-        except OSError:
-            target.unlink()
-            raise
 
 
 def append(root: Path, path: str, lines: bytes, *, durable: bool = True) -> None:

@@ -5,17 +5,28 @@ import json
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from gittrail.trail.damage import (
+    MAX_DEPTH,
+    MAX_LINE_BYTES,
+    MAX_RECORD_LINES,
+    MOST_DAMAGE_LISTED,
+    Damage,
+    is_too_deep,
+    too_many_lines,
+    why_not_an_event,
+    why_unreadable,
+)
 from gittrail.trail.events import Json
-from gittrail.trail.layout import record_path
+from gittrail.trail.layout import CLOSURES_SPINE, record_path
 from gittrail.trail.times import parse_timestamp
 
-_decode = json.JSONDecoder(parse_constant=str).decode  # NaN would make our own JSON output invalid.
+
+def _finite(number: str) -> float | str:
+    return value if abs(value := float(number)) != float("inf") else number
 
 
-class Damage(NamedTuple):
-    path: str
-    line: int
-    problem: str
+# NaN and infinity would make our own JSON output invalid.
+_decode = json.JSONDecoder(parse_constant=str, parse_float=_finite).decode
 
 
 class Closure(NamedTuple):
@@ -57,31 +68,42 @@ class Op:
     def absorb(self, path: str, content: bytes, first_line: int = 1) -> None:
         """Takes in the lines of the record, of an addendum or of the spine."""
         self.files.append(path)
+        if problem := too_many_lines(content, MAX_RECORD_LINES):
+            self.damage.append(Damage(path, 1, f"unreadable: {problem}"))
+            return
         for number, line in enumerate(split_lines(content), first_line):
-            event = parse_line(line)
+            event = parse_line(line) if len(line) <= MAX_LINE_BYTES else None
             if event is None:
-                if line.strip():
-                    self.damage.append(Damage(path, number, _what_is_wrong(line)))
+                problem = why_unreadable(line) if line.strip() else None
             elif event.get("invocation_id", self.id) != self.id:
-                self.damage.append(Damage(path, number, "the line names another Op"))
+                problem = "the line names another Op"
             else:
-                self._take(path, event)
+                problem = self._take(path, event)
+            if problem and len(self.damage) < MOST_DAMAGE_LISTED:
+                self.damage.append(Damage(path, number, problem))
         if not self.started and not self.damage and path == record_path(self.id):
             self.damage.append(Damage(path, 1, "there is no started event"))
 
-    def _take(self, path: str, event: Json) -> None:
+    def _take(self, path: str, event: Json) -> str | None:
+        """What is wrong with the event, if it cannot be taken."""
         kind = event.get("event")
         if kind == "started":
             self.started = self.started or event
         elif kind == "completed":
             if all(event != closure.event for closure in self.closures[-8:]):
                 self.closures.append(Closure(event, path))
-        elif kind == "artifact_link" and (ref := _text(event.get("ref"))):
-            self.artifacts.append(ref)
-        elif kind == "commit_link" and (sha := _text(event.get("sha"))):
-            self.commits.append(sha)
+        elif kind in ("artifact_link", "commit_link"):
+            key, links = ("ref", self.artifacts) if kind == "artifact_link" else ("sha", self.commits)
+            if not _text(event.get(key)):
+                return f"the link has no {key}"
+            links.append(event[key])
         elif kind == "glossary_checked":
             self.glossary = event
+        elif path == CLOSURES_SPINE:
+            return "the row is not a completed event"
+        else:
+            return why_not_an_event(kind)
+        return None
 
     @property
     def closure(self) -> Closure | None:
@@ -214,15 +236,9 @@ def parse_line(line: bytes) -> Json | None:
         event = _decode(line.decode())
     except (ValueError, RecursionError):
         return None
-    return event if isinstance(event, dict) else None
-
-
-def _what_is_wrong(line: bytes) -> str:
-    if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
-        return "a merge conflict marker"
-    if b"\0" in line or line.decode(errors="ignore").encode() != line:
-        return "not UTF-8 text"
-    return "not a whole JSON object"
+    if not isinstance(event, dict):
+        return None
+    return None if line.count(b"{") + line.count(b"[") > MAX_DEPTH and is_too_deep(event) else event
 
 
 def _text(value: object) -> str | None:

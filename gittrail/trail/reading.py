@@ -1,17 +1,30 @@
 """Reads Ops from a checkout or a commit. The files are the only source: no index can go stale."""
 
+import errno
 import heapq
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
 from gittrail.errors import AmbiguousOpError, OpNotFoundError
+from gittrail.git.blobs import Blob, read_blobs
 from gittrail.git.checkout import is_sparse
-from gittrail.git.objects import Entry, list_files, read_objects
+from gittrail.git.objects import Entry, list_files
 from gittrail.git.refs import find_commit, resolve_commit
-from gittrail.trail.files import list_folder, read_plain
+from gittrail.trail.damage import (
+    MAX_LINE_BYTES,
+    MAX_RECORD_BYTES,
+    MAX_SPINE_BYTES,
+    MAX_SPINE_LINES,
+    MOST_DAMAGE_LISTED,
+    Damage,
+    too_many_lines,
+    why_unreadable,
+)
+from gittrail.trail.files import list_folder, read_plain, too_large
 from gittrail.trail.layout import (
     ADDENDA_DIR,
     CLOSURES_SPINE,
@@ -21,13 +34,21 @@ from gittrail.trail.layout import (
     op_id_of,
     record_path,
 )
-from gittrail.trail.op import Damage, Op, split_lines
+from gittrail.trail.op import Op, parse_line, split_lines
 from gittrail.trail.workspace import Workspace
 
 _ROW_ID = re.compile(rf'"invocation_id"\s*:\s*"({ID})"'.encode())
 _RECORD_NAME = re.compile(rf"{ID}\.jsonl")
 _FIRST_PAGE = 64
 _BATCH = 1000
+
+
+class _Spine(NamedTuple):
+    rows: dict[str, list[tuple[int, bytes]]]
+    """Each Op's rows with their line numbers."""
+    damage: list[Damage]
+    """What belongs to no Op."""
+    readable: bool = True
 
 
 class TrailReader:
@@ -77,15 +98,21 @@ class TrailReader:
             return [fragment] if self.has(fragment) else []
         return [op_id for op_id in self.ids() if op_id.startswith(fragment) or op_id.endswith(fragment)]
 
-    def _assemble(self, op_id: str, blobs: dict[str, bytes | None]) -> Op:
+    def spine_damage(self) -> list[Damage]:
+        """The lines of the closure spine that name no Op, such as conflict markers."""
+        return self._spine.damage
+
+    def _assemble(self, op_id: str, blobs: dict[str, Blob]) -> Op:
         op = Op(op_id)
         for path in self._paths(op_id):
             try:
-                op.absorb(path, self._read(path, blobs))
+                op.absorb(path, self._read(path, blobs, MAX_RECORD_BYTES))
             except OSError as error:
                 op.damage.append(Damage(path, 1, f"unreadable: {error.strerror}"))
-        for number, row in self._spine_rows.get(op_id, ()):
+        for number, row in self._spine.rows.get(op_id, ()):
             op.absorb(CLOSURES_SPINE, row, number)
+        if not op.closures and not self._spine.readable:  # It may only look open.
+            op.damage += self._spine.damage
         return op
 
     def _paths(self, op_id: str) -> list[str]:
@@ -98,20 +125,25 @@ class TrailReader:
         parts = (path.rpartition("/") for path in self._committed)
         return list({*on_disk, *(name for parent, _, name in parts if parent == folder)})
 
-    def _blobs(self, paths: Sequence[str]) -> dict[str, bytes | None]:
-        known = [path for path in paths if path in self._committed]
-        return dict(
-            zip(known, read_objects(self._repo, [self._committed[path].oid for path in known]), strict=True)
-        )
+    def _blobs(self, paths: Sequence[str], limit: int = MAX_RECORD_BYTES) -> dict[str, Blob]:
+        oids = [self._committed[path].oid for path in paths if path in self._committed]
+        return read_blobs(self._repo, oids, each=limit, total=limit)
 
-    def _read(self, path: str, blobs: dict[str, bytes | None]) -> bytes:
+    def _read(self, path: str, blobs: dict[str, Blob], limit: int) -> bytes:
         if self._folder:
             try:
-                return read_plain(self._folder + path)
+                return read_plain(self._folder + path, limit)
             except FileNotFoundError:
-                if path not in blobs:
+                if path not in self._committed:
                     raise
-        return blobs.get(path) or b""
+        if path not in self._committed:
+            return b""
+        blob = blobs.get(oid := self._committed[path].oid)
+        if blob is None or blob.content is None:  # It did not fit into its batch.
+            blob = self._blobs([path], limit).get(oid)
+        if blob and blob.content is None:
+            raise too_large(path, limit)
+        return (blob and blob.content) or b""
 
     @cached_property
     def _addenda(self) -> dict[str, list[str]]:
@@ -122,16 +154,25 @@ class TrailReader:
         return by_op
 
     @cached_property
-    def _spine_rows(self) -> dict[str, list[tuple[int, bytes]]]:
+    def _spine(self) -> _Spine:
+        spine = _Spine(defaultdict(list), [])
         try:
-            content = self._read(CLOSURES_SPINE, self._blobs([CLOSURES_SPINE]))
-        except OSError:
-            return {}
-        by_op = defaultdict(list)
+            content = self._read(CLOSURES_SPINE, {}, MAX_SPINE_BYTES)
+            if problem := too_many_lines(content, MAX_SPINE_LINES):
+                raise OSError(errno.EFBIG, problem)
+        except (FileNotFoundError, NotADirectoryError):
+            return spine
+        except OSError as error:
+            return _Spine({}, [Damage(CLOSURES_SPINE, 1, f"unreadable: {error.strerror}")], readable=False)
         for number, row in enumerate(split_lines(content), 1):
             if named := _ROW_ID.search(row):
-                by_op[named[1].decode()].append((number, row))
-        return by_op
+                spine.rows[named[1].decode()].append((number, row))
+            elif row.strip() and len(spine.damage) < MOST_DAMAGE_LISTED:
+                whole = len(row) <= MAX_LINE_BYTES and parse_line(row) is not None
+                problem = "the row names no Op" if whole else why_unreadable(row)
+                spine.damage.append(Damage(CLOSURES_SPINE, number, problem))
+        # UTF-16, as PowerShell saves it, hides every row.
+        return spine if spine.rows or b"\0" not in content else _Spine({}, spine.damage[:1], readable=False)
 
 
 def find_op(workspace: Workspace, fragment: str, ref: str | None = None) -> tuple[Workspace, Op]:
