@@ -1,0 +1,8 @@
+"""Quick by default; GITTRAIL_FULL_STRESS=1 gives the runs whose counts are in docs/recovery.md."""
+
+import os
+
+FULL = os.environ.get("GITTRAIL_FULL_STRESS") == "1"
+WRITERS = 64 if FULL else 8
+OPS = 2000 if FULL else 24
+KILLS_EACH = 340 if FULL else 10
