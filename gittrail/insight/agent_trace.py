@@ -22,7 +22,7 @@ _PERSON = "operator"
 
 
 def agent_traces(repo: Repo, ops: list[Op], repository: str) -> Iterator[Json]:
-    """Lines are counted as the Op left each file. `vcs` names a linked commit only if it holds those files."""
+    """Lines count as the Op left each file, so `vcs` names a linked commit only if it holds those files."""
     edits = {op: [Edit(op, file) for file in op.changed_files if file.get("blob")] for op in ops}
     links = {op: [sha for sha in op.commits if _FULL_ID.fullmatch(sha)] for op in ops}
     names = [f"{sha}:{edit.path}" for op in ops for sha in links[op] for edit in edits[op]]

@@ -52,7 +52,7 @@ class _Coverage:
         self._sources = sources = Sources(workspace, head)
         self._attributor = Attributor(sources)
         self._authors = {author.strip().casefold() for author in settings.exempt_authors}
-        self._brought = {op_id for op_id in ops_brought(sources, base, head) if sources.reader.has(op_id)}
+        self._brought = set(filter(sources.reader.has, ops_brought(sources.repo, base, head)))
         self._accounting: set[str] = set()
         self.trusted: Counter[str] = Counter()
 

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from gittrail.git.filelog import Commit, changed_files, read_commit
+from gittrail.git.repo import Repo
 from gittrail.insight.sources import Sources
 from gittrail.trail.layout import ID, TRAIL_DIR, is_within, op_id_of
 from gittrail.trail.lookup import SHORTEST_COMMIT_LINK, has_full_account
@@ -13,9 +14,9 @@ _MOST_ARRIVALS = 20
 """A commit that brings more Ops of unknown content is an import, and says nothing about its code."""
 
 
-def ops_brought(sources: Sources, base: str | None, head: str) -> list[str]:
+def ops_brought(repo: Repo, base: str | None, head: str) -> list[str]:
     """The Ops whose record or addendum `head` has and `base` lacks, newest first."""
-    files = changed_files(sources.repo, base, head, within=[TRAIL_DIR])
+    files = changed_files(repo, base, head, within=[TRAIL_DIR])
     return sorted({op_id for file in files if file.blob and (op_id := op_id_of(file.path))}, reverse=True)
 
 
@@ -48,7 +49,7 @@ class CommitLinks:
 
     @cached_property
     def brought(self) -> list[str]:
-        return ops_brought(self._sources, next(iter(self.commit.parents), None), self._oid)
+        return ops_brought(self._sources.repo, next(iter(self.commit.parents), None), self._oid)
 
     def for_file(self, path: str) -> dict[Op, str]:
         """Only Ops whose record cannot speak for the file: any other would have claimed its lines."""

@@ -43,7 +43,7 @@ def stats(ops: Iterable[Op], period: str | None = None) -> Json:
     span = (days[-1] - days[0]).days if days else 0
     period = period or next((name for name, longest in _LONGEST_SPAN.items() if span < longest), "month")
     names = {day: PERIODS[period](day) for day in days}
-    periods = _grouped(kinds, lambda kind: kind.day and names[kind.day])
+    periods = _grouped(kinds, lambda kind: names[kind.day] if kind.day else None)
     return {
         **_figures(kinds),
         "first_day": days[0].isoformat() if days else None,

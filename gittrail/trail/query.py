@@ -1,6 +1,6 @@
 """Selects Ops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -27,9 +27,10 @@ class Query(NamedTuple):
     ref: str | None = None
 
 
-def select_ops(workspace: Workspace, query: Query, limit: int | None = None) -> Iterator[Op]:
-    """Newest first."""
-    ops = TrailReader(workspace, query.ref).ops()
+def select_ops(workspace: Workspace, query: Query, limit: int | None = None, *, ids: Iterable[str] | None = None) -> Iterator[Op]:
+    """Newest first, or in the order of `ids` if only those are wanted."""
+    reader = TrailReader(workspace, query.ref)
+    ops = reader.ops(None if ids is None else filter(reader.has, ids))
     for condition in _conditions(workspace, query):
         ops = filter(condition, ops)
     return islice(ops, limit)
