@@ -1,13 +1,12 @@
-"""What a report says: the Ops of a range, a period or the whole trail, their totals and the gate's verdict."""
+"""What a report says: the Ops of a range, a period or the whole trail, with totals and the gate's verdict."""
 
 from collections.abc import Iterator
 from itertools import islice
 
-from gittrail.errors import CannotCheckError, UsageError
+from gittrail.errors import CannotCheckError
 from gittrail.gate.check import check_all, check_range
 from gittrail.gate.reports import MOST_SHOWN, headline
 from gittrail.gate.uncommitted import check_uncommitted
-from gittrail.git.filelog import changed_files
 from gittrail.git.refs import merge_base, resolve_commit
 from gittrail.insight.chains import Chains
 from gittrail.insight.facts import flat_facts, line_count, repository_name, state
@@ -26,7 +25,7 @@ _MOST_ITEMS = 50
 
 
 def build_report(workspace: Workspace, query: Query, base: str | None = None) -> Json:
-    """With `base`, only the Ops that `query.ref` (else HEAD) has recorded or added to since it left `base`."""
+    """With `base`, only the Ops that `query.ref` (else HEAD) has brought or added to since it left `base`."""
     head = query.ref or "HEAD"
     if base is None:
         ops = select_ops(workspace, query)
@@ -77,7 +76,9 @@ def _gate(workspace: Workspace, ref: str | None, base: str | None) -> Json:
     try:
         verdict = check_all(workspace, ref) if base is None else check_range(workspace, base, ref)
         if base is None and not ref and not workspace.repo.bare:  # These Ops were read from the disk.
-            verdict = check_uncommitted(workspace, trusted_primary(workspace), every_byte=True).joined(verdict)
+            verdict = check_uncommitted(workspace, trusted_primary(workspace), every_byte=True).joined(
+                verdict
+            )
     except CannotCheckError as error:
         return {"ok": None, "summary": error.message, "violations": [], "notices": [error.hint]}
     return {

@@ -37,7 +37,9 @@ def report_markdown(report: Json) -> str:
         if len(text) + len(row) > _MAX_LENGTH:
             break
         text, left_out = text + row, left_out - 1
-    return text + (f"\nAnd {left_out} more: `gittrail report -o report.html` lists them.\n" if left_out else "")
+    return text + (
+        f"\nAnd {left_out} more: `gittrail report -o report.html` lists them.\n" if left_out else ""
+    )
 
 
 def _row(op: Json) -> str:

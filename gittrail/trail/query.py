@@ -27,7 +27,9 @@ class Query(NamedTuple):
     ref: str | None = None
 
 
-def select_ops(workspace: Workspace, query: Query, limit: int | None = None, *, ids: Iterable[str] | None = None) -> Iterator[Op]:
+def select_ops(
+    workspace: Workspace, query: Query, limit: int | None = None, *, ids: Iterable[str] | None = None
+) -> Iterator[Op]:
     """Newest first, or in the order of `ids` if only those are wanted."""
     reader = TrailReader(workspace, query.ref)
     ops = reader.ops(None if ids is None else filter(reader.has, ids))

@@ -20,7 +20,9 @@ from gittrail.trail.workspace import Workspace
     "gittrail report --since 30d -o month.html",
     "gittrail report --base origin/main --format markdown",
 )
-@click.option("--format", "form", type=choice("html", "markdown", "md"), help="Default: by the suffix, else html.")
+@click.option(
+    "--format", "form", type=choice("html", "markdown", "md"), help="Default: by the suffix, else html."
+)
 @output_option
 @click.option("--base", metavar="REV", help="Only the Ops of the commits since REV, as in a pull request.")
 @click.option("--head", metavar="REV", help="Where those commits end; the same as --ref. Default: HEAD.")

@@ -1,7 +1,7 @@
 const DAY = 86400e3;
-const MOST_COLUMNS = 60;
+const MOST_COLUMNS = 92;
 const MOST_BARS = 5;
-const DURATIONS = [[1, "<1s"], [10, "10s"], [60, "1m"], [300, "5m"], [900, "15m"], [3600, "1h"], [14400, "4h"], [Infinity, "more"]];
+const DURATIONS = [[1, "<1s"], [60, "<1m"], [300, "<5m"], [900, "<15m"], [3600, "<1h"], [14400, "<4h"], [Infinity, "4h+"]];
 
 const fixedUnit = (name, size, offset, parts) => ({
   name,
@@ -27,7 +27,7 @@ const UNITS = [
 // The periods from the first Op to the last, in the finest unit that fits.
 function periodsOf(times) {
   if (!times.length) return { name: "day", names: [], of: () => undefined };
-  const fits = (unit) => unit.index(times.at(-1)) - unit.index(times[0]) < MOST_COLUMNS;
+  const fits = (unit) => unit.index(times.at(-1)) - unit.index(times[0]) < (unit.name === "hour" ? 48 : MOST_COLUMNS);
   const unit = UNITS.find(fits);
   const first = unit.index(times[0]);
   const starts = Array.from({ length: unit.index(times.at(-1)) - first + 1 }, (_, at) => unit.start(first + at));
@@ -78,7 +78,7 @@ function roundedUp(count) {
 function drawColumns(chart, facet, names, labels) {
   const groups = groupBy(selected(facet), (op) => op.facets[facet]);
   const top = roundedUp(Math.max(2, ...names.map((name) => groups.get(name)?.length ?? 0)));
-  const every = Math.ceil(names.length / 9);
+  const every = Math.ceil(names.length / 11);
   const rules = [1, 0.5].map((share) => {
     const value = new Intl.NumberFormat("en", { notation: "compact" }).format(top * share);
     return element("div.rule", { style: { bottom: `${share * 100}%` }, "aria-hidden": true }, element("span", null, value));
