@@ -1,7 +1,41 @@
 """Tells the caller of `op open` and `op close` what the ledger decided."""
 
+from gittrail.cli.output import note
 from gittrail.trail.events import Json
+
+_REFUSALS = {
+    "unknown": "The kind of work is unknown. Start the request with a verb, or add [ledger.keywords].",
+    "insufficient_evidence": "There is too little evidence to advise on this work.",
+}
+_LANE_COLOURS = {"A": "green", "B": "yellow", "C": "red"}
 
 
 def print_decision(decision: Json | None) -> None:
     """On stderr."""
+    if not decision:
+        return
+    deductions = ", ".join(f"{each['rule']} -{each['deduction']}" for each in decision["penalties"])
+    confidence = f"confidence {decision['confidence']}" + (f" ({deductions})" if deductions else "")
+    note(f"{describe_lane(decision)}, {confidence}", label="lane", colour=_LANE_COLOURS[decision["lane"]])
+    for each in decision["constraints"]:
+        note(describe_constraint(each), label="because", colour="cyan")
+    if decision["state"] in _REFUSALS:
+        note(_REFUSALS[decision["state"]], label=decision["state"], colour="yellow")
+    if decision["validation"] not in (None, "not_run"):
+        note(
+            decision["validation"],
+            label="validation",
+            colour="green" if decision["validation"] == "pass" else "red",
+        )
+    for step in decision["next_steps"]:
+        note(step, label="next", colour="cyan")
+
+
+def describe_lane(decision: Json) -> str:
+    overridden = f" (overridden; the rules say {decision['computed_lane']})" if decision["override"] else ""
+    return f"{decision['lane']}{overridden}"
+
+
+def describe_constraint(constraint: Json) -> str:
+    lane = f", Lane {constraint['lane']}" if "lane" in constraint else ""
+    return f"{constraint['detail']} ({constraint['rule']}{lane})"

@@ -1,0 +1,74 @@
+"""How paths and branches have moved, as the decision ledger asks it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from gittrail.git.repo import Repo, literal
+
+_LOG = ("-c", "log.follow=false", "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--no-ext-diff")
+_NOT_OP_COMMITS = ("--invert-grep", "--basic-regexp", "--grep=^op(.*): ")
+
+
+class CommitStat(NamedTuple):
+    oid: str
+    message: str
+    files: list[tuple[str, str | None, int, int]]
+    """Each file's path, its earlier path if it was renamed, and the lines added and removed."""
+
+
+def commits_behind(repo: Repo, head: str, tip: str, most: int) -> int:
+    """Counts what landed on `tip`: a merged branch is one, and an Op commit is none."""
+    options = ("--count", "--first-parent", f"--max-count={most}", *_NOT_OP_COMMITS)
+    return int(repo.text("rev-list", *options, tip, f"^{head}", "--"))
+
+
+def tracked_files(repo: Repo, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
+    """Those at or under `paths`, and those that a glob matches in either letter case."""
+    patterns = [
+        *(literal("" if path == "." else path) for path in paths),
+        *(f":(top,icase){g}" for g in globs),
+    ]
+    return list(dict.fromkeys(repo.fields("ls-files", "-z", "--", *patterns)))
+
+
+def recent_changes(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[list[str]]:
+    """The files of the latest commits that touched `paths`, among the `window` commits before `head`."""
+    walk = ("--first-parent", "--min-parents=1", f"--max-count={most}", "--ignore-missing")
+    diff = ("--format=/", "--name-only", "--full-diff", "--no-renames", "--diff-merges=first-parent")
+    commits: list[list[str]] = []
+    for field in repo.fields(*_LOG, *walk, *diff, head, f"^{head}~{window}", "--", *map(literal, paths)):
+        if field == "/":
+            commits.append([])
+        else:
+            commits[-1].append(field if commits[-1] else field.removeprefix("\n"))
+    return commits
+
+
+def list_commits(repo: Repo, revisions: str) -> list[str] | None:
+    """The commits of a typed range that are not merges, newest first; None if git cannot read the range."""
+    done = repo.attempt("rev-list", "--no-merges", "--end-of-options", revisions, "--")
+    return done.stdout.decode().split() if done.returncode == 0 else None
+
+
+def commit_stats(repo: Repo, commits: Sequence[str]) -> list[CommitStat]:
+    options = (
+        "--no-walk=unsorted",
+        "--stdin",
+        "--root",
+        "--format=/%H %B",
+        "--numstat",
+        "-M",
+        "--no-textconv",
+    )
+    fields = iter(repo.fields(*_LOG, *options, stdin="".join(f"{oid}\n" for oid in commits).encode()))
+    stats: list[CommitStat] = []
+    for field in fields:
+        if field.startswith("/"):
+            oid, _, message = field[1:].partition(" ")
+            stats.append(CommitStat(oid, message, []))
+            continue
+        added, removed, path = field.removeprefix("\n").split("\t", 2)
+        earlier = None if path else next(fields)
+        counts = (0, 0) if added == "-" else (int(added), int(removed))
+        stats[-1].files.append((path or next(fields), earlier, *counts))
+    return stats

@@ -1,0 +1,61 @@
+"""The stages, their order, and the verdict that each gives."""
+
+from collections.abc import Iterable, Sequence
+
+from gittrail.trail.events import Json
+
+FOLLOWS = {
+    "request_received": None,
+    "knowledge_query": "request_received",
+    "evidence_assessment": "knowledge_query",
+    "reclassification": "evidence_assessment",
+    "classification": "evidence_assessment",
+    "strategy_selection": "classification",
+    "task_decomposition": "strategy_selection",
+    "implementation": "task_decomposition",
+    "validation": "implementation",
+    "completion": "validation",
+}
+"""Each stage, with the one that must come before it."""
+STAGES = tuple(FOLLOWS)
+PLANNING = STAGES[: STAGES.index("implementation")]
+LANES = ("A", "B", "C")
+"""Lowest first, so `max` gives the stricter."""
+LEAST_TO_SUGGEST = 60
+
+
+def verdict(
+    stage: str,
+    decision: Json,
+    confidence: int,
+    next_stage: str | None,
+    constraints: Sequence[Json] = (),
+    uncertainty: Sequence[str] = (),
+) -> Json:
+    """The part of a stage's record that the facts and the rules determine."""
+    return {
+        "stage": stage,
+        "decision": decision,
+        "constraints_applied": list(constraints),
+        "confidence": confidence,
+        "uncertainty": list(uncertainty),
+        "next_stage": next_stage,
+    }
+
+
+def standing(stages: Iterable[Json]) -> dict[str, Json]:
+    """The computed verdict that stands for each stage. A stage decided again replaces its earlier one."""
+    found: dict[str, Json] = {}
+    for stage in stages:
+        revised = stage["stage"] == "implementation" and found.get("reclassification")
+        if revised and revised["next_stage"] == "validation":
+            del found["reclassification"]  # It was about a diff that has been measured again.
+        if not stage.get("human_override"):
+            found[stage["stage"]] = stage
+    return found
+
+
+def some(names: Sequence[str], most: int = 3) -> str:
+    """A list in prose, kept short."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
