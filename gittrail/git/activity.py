@@ -34,7 +34,7 @@ def tracked_files(repo: Repo, paths: Sequence[str], globs: Sequence[str]) -> lis
 def recent_changes(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[list[str]]:
     """The files of the latest commits that touched `paths`, among the `window` commits before `head`."""
     walk = ("--first-parent", "--min-parents=1", f"--max-count={most}", "--ignore-missing")
-    diff = ("--format=/", "--name-only", "--full-diff", "--no-renames", "--diff-merges=first-parent")
+    diff = ("--format=tformat:/", "--name-only", "--full-diff", "--no-renames", "--diff-merges=first-parent")
     commits: list[list[str]] = []
     for field in repo.fields(*_LOG, *walk, *diff, head, f"^{head}~{window}", "--", *map(literal, paths)):
         if field == "/":
