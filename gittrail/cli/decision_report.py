@@ -12,8 +12,15 @@ _LANE_COLOURS = {"A": "green", "B": "yellow", "C": "red"}
 
 def print_decision(decision: Json | None) -> None:
     """On stderr."""
-    if not decision:
-        return
+    if decision:
+        print_summary(decision)
+    if decision and decision.get("sampled"):
+        from gittrail.cli.sampling import ask_after_close
+
+        ask_after_close(decision["trace_id"])
+
+
+def print_summary(decision: Json) -> None:
     deductions = ", ".join(f"{each['rule']} -{each['deduction']}" for each in decision["penalties"])
     confidence = f"confidence {decision['confidence']}" + (f" ({deductions})" if deductions else "")
     note(f"{describe_lane(decision)}, {confidence}", label="lane", colour=_LANE_COLOURS[decision["lane"]])

@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 
 from gittrail.errors import GittrailError
 from gittrail.ledger.lanes import overridden_lane
@@ -13,6 +14,8 @@ from gittrail.trail.events import Json
 from gittrail.trail.times import now
 
 TRACE_VERSION = 1
+SHAPE_ERRORS = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
+"""What using a stored trace raises when its content is not what gittrail wrote."""
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
 
 
@@ -50,6 +53,10 @@ class Trace:
         """The `[ledger]` rules that it ran under."""
         settings: Json = self.stages[0]["inputs"]["observed"]["rules"]
         return settings
+
+    @property
+    def started_at(self) -> datetime:
+        return datetime.fromisoformat(self.stages[0]["inputs"]["observed"]["started_at"]).astimezone(UTC)
 
     @property
     def verdicts(self) -> dict[str, Json]:
@@ -182,6 +189,14 @@ def chain_problem(document: Json, trace_id: str) -> str | None:
     if document.get("head") != previous or "task_decomposition" not in seen:
         return f"entries are missing after {name} (entry {number})"
     return None
+
+
+def shape_problem(error: Exception) -> str:
+    return (
+        f"it lacks the fact {error}"
+        if isinstance(error, KeyError)
+        else f"a fact has the wrong shape ({error})"
+    )
 
 
 def _handed_on(stage: Json) -> Json:

@@ -25,6 +25,8 @@ def judge_work(planned: Mapping[str, Json], facts: Json, settings: Json) -> Iter
     found = path_constraints(paths, files, settings)
     if lines > settings["slice_lines"]:
         found.append(constraint("many_lines", "B", f"{lines} lines, more than {settings['slice_lines']}"))
+    if (facts.get("recorded_lane") or "A") > lane_of([*classified["constraints_applied"], *found]):
+        found.append(constraint("recorded_lane", facts["recorded_lane"], "the Op's record says so"))
     if facts.get("escalations"):
         found.append(constraint("escalation", "C", some(facts["escalations"])))
     constraints = list(

@@ -66,17 +66,5 @@ def stricter(primary: Json, own: Json) -> Json:
     }
 
 
-def differences(old: Json, new: Json) -> list[str]:
-    """The settings that differ, by their names in the settings file."""
-    names = []
-    for name, value in new.items():
-        before = old.get(name)
-        if before != value and isinstance(before, dict):
-            names += [f"{name}.{key}" for key in before | value if before.get(key) != value.get(key)]
-        elif before != value:
-            names.append(name)
-    return names
-
-
 def _both(first: list[object], second: list[object]) -> list[object]:
     return first + [item for item in second if item not in first]

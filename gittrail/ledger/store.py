@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gittrail.errors import InvalidFileError
-from gittrail.ledger.chain import Trace, chain_problem
+from gittrail.ledger.chain import SHAPE_ERRORS, Trace, chain_problem, shape_problem
 from gittrail.trail import files
 from gittrail.trail.events import Json, encode
 from gittrail.trail.layout import WORKING_DATA_DIR, is_op_id
@@ -56,7 +56,20 @@ class TraceFile(NamedTuple):
         return document
 
     def load(self) -> Trace:
-        """With its chain verified."""
+        """Verified, and fit to be shown. A clone can ship a file whose hashes are right and shape is not."""
+        from gittrail.ledger.describing import describe_stage
+
+        trace = self.load_chain()
+        try:
+            for stage in trace.stages:
+                describe_stage(stage)
+            trace.decision(), trace.started_at, trace.settings["sample_rate"] * 1.0
+        except SHAPE_ERRORS as error:
+            raise DamagedTraceError(self.path, shape_problem(error)) from None
+        return trace
+
+    def load_chain(self) -> Trace:
+        """With only its hashes and its order verified."""
         document = self.document()
         if problem := chain_problem(document, self.id):
             raise DamagedTraceError(self.path, problem)
@@ -69,7 +82,7 @@ class TraceFile(NamedTuple):
 
 def save(top: Path, trace: Trace) -> None:
     """In the folder of the day on which the Op started, wherever rotation has taken that."""
-    name = f"{trace.facts['started_at'][:10]}/{trace.id}.json"
+    name = f"{trace.started_at.date()}/{trace.id}.json"
     folder = ARCHIVE_DIR if (top / ARCHIVE_DIR / name).exists() else TRACES_DIR
     TraceFile(trace.id, top, f"{folder}/{name}").write(trace.to_json())
 

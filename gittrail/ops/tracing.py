@@ -1,6 +1,6 @@
 """Finds, lists, shows and verifies traces, in every checkout of the repository."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from itertools import islice
@@ -18,7 +18,6 @@ from gittrail.trail.journal import OPEN_OPS
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
 from gittrail.trail.reading import TrailReader, find_op
-from gittrail.trail.times import parse_timestamp
 from gittrail.trail.workspace import Workspace
 
 
@@ -97,7 +96,9 @@ def list_traces(
     """Newest first. A damaged trace is listed with its `damage`, and hides no other."""
 
     def wanted(trace: Trace) -> bool:
-        return started_since(trace, since) and (not lane or trace.decision()["lane"] == lane.upper())
+        return (not since or trace.started_at >= since) and (
+            not lane or trace.decision()["lane"] == lane.upper()
+        )
 
     loaded = load_each(all_files(workspace, since))
     page = list(islice((each for each in loaded if isinstance(each[1], str) or wanted(each[1])), limit))
@@ -123,17 +124,13 @@ def read_traces(workspace: Workspace) -> Iterator[Trace]:
     return (trace for _, trace in load_each(all_files(workspace)) if isinstance(trace, Trace))
 
 
-def load_each(files: Sequence[TraceFile]) -> Iterator[tuple[TraceFile, Trace | str]]:
+def load_each(files: Iterable[TraceFile]) -> Iterator[tuple[TraceFile, Trace | str]]:
     """Each file with its trace, or with what is wrong with it."""
     for file in files:
         try:
             yield file, file.load()
         except DamagedTraceError as error:
             yield file, error.problem
-
-
-def started_since(trace: Trace, since: datetime | None) -> bool:
-    return since is None or (parse_timestamp(trace.facts["started_at"]) or since) >= since
 
 
 def summarise(trace: Trace, file: TraceFile | None) -> Json:

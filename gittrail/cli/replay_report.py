@@ -1,0 +1,142 @@
+"""Prints what a replay found."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from gittrail.cli.output import clean, note, one_line, print_fields, print_table, say
+from gittrail.ledger.replay import RESULTS
+from gittrail.trail.events import Json
+
+_WORST_FIRST = ("degraded", "not_replayable", "changed", "improved")
+_MOST_CASES = 20
+_SECONDS_BEFORE_A_BAR = 0.5
+
+
+def show_progress(items: Sequence[Any]) -> Iterator[Any]:
+    """A bar appears at a terminal once the run has turned out to be long."""
+    began, visible = time.monotonic(), sys.stderr.isatty()
+    for done, item in enumerate(items):
+        if visible and time.monotonic() - began > _SECONDS_BEFORE_A_BAR:
+            from rich.console import Console
+            from rich.progress import track
+
+            console = Console(stderr=True)
+            yield from track(items[done:], "Replaying", len(items), done, console=console, transient=True)
+            return
+        yield item
+
+
+def print_replay(result: Json) -> None:
+    if not result["traces"]:
+        note(
+            "Nothing to replay. Lane A leaves no trace; `gittrail replay --commits HEAD` decides all history."
+        )
+    drift = result["engine_drift"]
+    print_fields(
+        {
+            "replayed": len(result["traces"]),
+            "results": ", ".join(f"{result[name]} {name}" for name in RESULTS),
+            "labels": f"{result['labels']}, and {result['proxy_labels']} by proxy",
+            "lanes": _shares(result["lanes"]),
+            "states": _shares(result["states"]),
+            "engine drift": f"{drift} differ under their own rules too" if drift else None,
+        }
+    )
+    cases = sorted((row for row in result["traces"] if row["result"] != "same"), key=_severity)
+    if cases:
+        say()
+        print_table(("id", "result", "change", "rule", "request"), map(_case, cases[:_MOST_CASES]))
+    if len(cases) > _MOST_CASES:
+        note(f"And {len(cases) - _MOST_CASES} more; --json has them all.")
+
+
+def print_delta(result: Json) -> None:
+    (row,) = result["traces"]
+    if row["result"] == "not_replayable":
+        print_fields({"trace": row["trace_id"], "result": f"not_replayable: {row['reason']}"})
+        return
+    print_fields(
+        {
+            "trace": row["trace_id"],
+            "request": one_line(row["request_text"], 200),
+            "result": row["result"],
+            "label": row["label"]
+            and ", ".join(f"{key} {value}" for key, value in row["label"].items() if value),
+            "rule": row["rules"],
+            "engine drift": "it differs under its own rules too" if row["engine_drift"] else None,
+        }
+    )
+    sides = row.get("stage", row)
+    pairs = {
+        key: (sides["before"].get(key), sides["after"].get(key)) for key in sides["before"] | sides["after"]
+    }
+    pairs |= {each["field"]: (each["before"], each["after"]) for each in row["delta"]}
+    say()
+    if not pairs:
+        say(f"Neither the trace nor its replay has the stage {sides['name']}.")
+        return
+    shown = {"": ("recorded", "replayed")} | {key: tuple(map(_shown, pair)) for key, pair in pairs.items()}
+    width = max(len(was) for was, _ in shown.values())
+    print_fields(
+        {
+            clean(key): f"{was:{width}}  {now}{'  *' if key and was != now else ''}"
+            for key, (was, now) in shown.items()
+        }
+    )
+
+
+def print_calibration(result: Json) -> None:
+    if not result["enough_labels"]:
+        say(f"Too few labels to calibrate on: {result['labels']}, and {result['labels_needed']} are needed.")
+        note(
+            "Add more with `gittrail trace review` or `gittrail trace feedback`.", label="hint", colour="cyan"
+        )
+        return
+    say(f"{result['labels']} labels; the mean squared error of confidence is {result['error']:.3f}.")
+    if not result["proposals"]:
+        say("No change of weight would lower it by much.")
+        return
+    rows = ((p["rule"], p["from"], p["to"], p["labels"], f"{p['error']:.3f}") for p in result["proposals"])
+    print_table(("penalty", "now", "proposed", "labels", "error after"), rows)
+    note(
+        "Put them in a copy of the settings and run `gittrail replay --all --rules FILE`.",
+        label="next",
+        colour="cyan",
+    )
+
+
+def _shares(sides: Json) -> list[str]:
+    def line(counts: dict[str, int]) -> str:
+        return ", ".join(
+            f"{name} {count} ({count / sum(counts.values()):.0%})" for name, count in counts.items()
+        )
+
+    if not any(sides["before"].values()):
+        return []
+    if sides["before"] == sides["after"]:
+        return [line(sides["after"])]
+    return [f"before: {line(sides['before'])}", f"after:  {line(sides['after'])}"]
+
+
+def _severity(row: Json) -> tuple[int, bool, int]:
+    before, after = row.get("before", {}), row.get("after", {})
+    swing = abs(before.get("confidence", 0) - after.get("confidence", 0))
+    return _WORST_FIRST.index(row["result"]), before.get("lane") == after.get("lane"), -swing
+
+
+def _case(row: Json) -> Sequence[object]:
+    if row["result"] == "not_replayable":
+        return row["trace_id"][:26], row["result"], "-", "-", row["reason"]
+    moves = [f"{each['field']} {_shown(each['before'])} -> {_shown(each['after'])}" for each in row["delta"]]
+    result = row["result"] + (" (proxy)" if row["result"] != "changed" and row["label"]["proxy"] else "")
+    main = [move for move in moves if ":" not in move.partition(" ")[0]] or moves
+    change, rules = ", ".join(main), ", ".join(row["rules"])
+    if sys.stdout.isatty():
+        change, rules = one_line(change, 36), one_line(rules, 44)
+    return row["trace_id"][:26], result, change, rules, one_line(row["request_text"], 100)
+
+
+def _shown(value: object) -> str:
+    return "-" if value is None else one_line(value, 60)
