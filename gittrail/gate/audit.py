@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gittrail.config.gate import GateSettings
 from gittrail.gate.corrections import correction_for, only_masks
+from gittrail.gate.rules import missing_object_error
 from gittrail.gate.spans import Span
 from gittrail.gate.spines import RowCheck, SpineHistory, extends, find_breach
 from gittrail.gate.verdict import short
@@ -51,6 +52,8 @@ class Blobs:
         wanted = [entry for entry in set(entries) if entry]
         stored = [entry.oid for entry in wanted if entry.oid not in self.unstored and entry.mode != "160000"]
         contents = dict(zip(stored, read_objects(self._repo, stored), strict=True)) | self.unstored
+        if absent := next((oid for oid in stored if contents[oid] is None), None):
+            raise missing_object_error(absent)
         return {None: b"", **{entry: contents.get(entry.oid) or b"" for entry in wanted}}
 
 

@@ -4,13 +4,16 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gittrail.errors import UsageError
+from gittrail.config.settings import SETTINGS_FILE
+from gittrail.errors import CannotCheckError, UsageError
 from gittrail.gate.ranges import check_span
-from gittrail.gate.spans import branch_update, history, needed_commit, primary_update
+from gittrail.gate.spans import Span, branch_update, history, primary_update
 from gittrail.gate.verdict import Verdict, Violation
-from gittrail.git.objects import read_file
-from gittrail.git.refs import Primary, branch_ref, current_branch, find_commit, find_primary
+from gittrail.git.history import shallow_boundaries
+from gittrail.git.objects import read_file, read_objects
+from gittrail.git.refs import Primary, branch_ref, current_branch, find_commit, find_primary, is_ancestor
 from gittrail.trail.frozen import trusted_primary, usable_gate_settings
+from gittrail.trail.layout import TRAIL_DIR
 from gittrail.trail.workspace import Workspace
 
 
@@ -27,7 +30,16 @@ def check_push(workspace: Workspace, lines: str) -> Verdict:
         # The pre-commit framework keeps git's lines to itself, and tells of the first ref alone.
         new = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD")
         updates = [_update(ref, os.environ.get("PRE_COMMIT_FROM_REF", ""), new)]
-    return _check_updates(workspace, trusted_primary(workspace), updates)
+    primary = trusted_primary(workspace)
+    try:
+        verdict = _check_updates(workspace, primary, updates)
+    except CannotCheckError:
+        if _has_trail(workspace, primary):
+            raise
+        return Verdict()  # A shared hooks folder runs this in every repository.
+    if verdict.violations and verdict.head not in (None, find_commit(workspace.repo, "HEAD")):
+        return verdict.joined(Verdict(notices=["check out the pushed branch before you follow a hint"]))
+    return verdict
 
 
 def check_receive(workspace: Workspace, lines: str) -> Verdict:
@@ -48,14 +60,18 @@ def _check_updates(workspace: Workspace, primary: Primary | None, updates: Itera
     for ref, old, new in updates:
         head = find_commit(repo, new) if new else None  # A tag may name a blob or a tree.
         if primary and ref == branch_ref(primary.name):
-            before = needed_commit(repo, old) if old else None
+            before = find_commit(repo, old) if old else None
+            if old and not before:
+                raise _behind_error(primary.name)
             if head is None:
                 verdict = verdict.joined(_deletion(workspace, primary.name, before))
                 continue
             span = primary_update(workspace, before, head)
         elif head and ref.startswith(("refs/heads/", "refs/tags/")):
             span = (
-                branch_update(workspace, head, primary_tip) if primary_tip else history(workspace, head, head)
+                branch_update(workspace, head, primary_tip)
+                if primary_tip
+                else _lone_update(workspace, old, head)
             )
         else:
             continue
@@ -64,6 +80,31 @@ def _check_updates(workspace: Workspace, primary: Primary | None, updates: Itera
             checked = check_span(workspace, span)
             verdict = verdict.joined(checked._replace(covered=[f"{checked.covered[0]} for {ref}"]))
     return verdict
+
+
+def _lone_update(workspace: Workspace, old: str | None, head: str) -> Span:
+    """With no primary, as in an agent's single-branch clone, what was pushed before is the next best base."""
+    before = old and find_commit(workspace.repo, old)
+    if before and is_ancestor(workspace.repo, before, head):
+        return Span(before, head, None, before)
+    return history(workspace, head, head)
+
+
+def _has_trail(workspace: Workspace, primary: Primary | None) -> bool:
+    repo = workspace.repo
+    commits = ["HEAD", *shallow_boundaries(repo), *(primary.tips if primary else ())]
+    return any(
+        read_objects(repo, [f"{commit}:{path}" for commit in commits for path in (SETTINGS_FILE, TRAIL_DIR)])
+    )
+
+
+def _behind_error(name: str) -> CannotCheckError:
+    """git runs the hook before it says so itself."""
+    return CannotCheckError(
+        f"The remote's {name} has commits that this clone lacks, and the push would drop them.",
+        hint="Run `git pull`, then push again.",
+        code="missing_base",
+    )
 
 
 def _deletion(workspace: Workspace, name: str, tip: str | None) -> Verdict:

@@ -4,7 +4,7 @@ from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.audit import Audit, Blobs, pathspecs_for
 from gittrail.gate.explain import explain, invalid_settings
-from gittrail.gate.rules import settings_problem, settings_to_judge_by
+from gittrail.gate.rules import changes_the_rules, settings_problem, settings_to_judge_by
 from gittrail.gate.spans import Span, shallow_error
 from gittrail.gate.verdict import Verdict, Violation, counted, short
 from gittrail.git.history import Step, commits_between, shallow_boundaries, steps_by_path, tree_changes
@@ -41,10 +41,14 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
     elif not graph:
         notices.append("the range has no commits; `gittrail gate --all` checks the history before it")
     for change in ends:
-        if change.path == SETTINGS_FILE and (
-            problem := settings_problem(workspace, [change.before], change.after)
-        ):
+        if change.path != SETTINGS_FILE:
+            continue
+        if problem := settings_problem(workspace, [change.before], change.after):
             violations.append(invalid_settings(workspace, problem, "range", base if change.before else None))
+        elif not span.is_history and changes_the_rules(workspace, change.before, change.after):
+            notices.append(
+                f"the gate's own rules in {SETTINGS_FILE} change; they count once they are on the primary"
+            )
     reach = f"{short(base)}..{short(head)}" if base else f"all history up to {short(head)}"
     covered = [f"{counted(len(graph), 'commit')} ({reach})"]
     return Verdict(violations, [*notices, *verdict.notices], covered, base, head, len(graph), verdict.repairs)

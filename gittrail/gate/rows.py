@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from gittrail.config.validation import InvalidDataError, validate
-from gittrail.trail.events import Completed
+from gittrail.trail.events import Completed, Json, as_json
 from gittrail.trail.layout import CLOSURES_SPINE, LIFECYCLE_SPINE, is_op_id
 from gittrail.trail.op import parse_line
 from gittrail.trail.times import parse_timestamp
@@ -40,7 +40,7 @@ def row_problem(path: str, row: bytes) -> str | None:
         return "it holds a carriage return"
     try:
         if path == CLOSURES_SPINE:
-            closure = validate(Completed, {"event": None, **event}, path)
+            closure = _as_swept(event) or validate(Completed, {"event": None, **event}, path)
             if not is_op_id(closure.invocation_id):
                 return "invocation_id is not an Op's id"
             return None if parse_timestamp(closure.completed_at) else "completed_at is not a time"
@@ -49,3 +49,10 @@ def row_problem(path: str, row: bytes) -> str | None:
     except InvalidDataError as error:
         return str(error.problems[0])
     return None
+
+
+def _as_swept(event: Json) -> Completed | None:
+    """Nearly every row is as a sweep writes it, and loading pydantic for those would double a hook's time."""
+    op_id, at = str(event.get("invocation_id")), str(event.get("completed_at"))
+    swept = Completed(invocation_id=op_id, completed_at=at, outcome="abandoned", closed_by="doctor_sweep")
+    return swept if as_json(swept) == event else None
