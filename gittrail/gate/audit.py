@@ -1,17 +1,17 @@
 """Judges files by their steps through a range. The index and the disk are judged as one more step."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
 from gittrail.config.gate import GateSettings
+from gittrail.gate.contents import Blobs
 from gittrail.gate.corrections import correction_for, only_masks
-from gittrail.gate.rules import missing_object_error
 from gittrail.gate.spans import Span
 from gittrail.gate.spines import RowCheck, SpineHistory, extends, find_breach
 from gittrail.gate.verdict import short
 from gittrail.git.history import Step, commits_between, first_parent_line, steps_by_path
-from gittrail.git.objects import Entry, list_files, read_objects
+from gittrail.git.objects import Entry, list_files
 from gittrail.git.refs import find_commit, merge_base
 from gittrail.git.repo import Repo
 from gittrail.trail.frozen import freeze_point, is_spine
@@ -41,22 +41,6 @@ class Excuse(NamedTuple):
     reason: str
 
 
-class Blobs:
-    """Contents by id, with those that exist only on disk."""
-
-    def __init__(self, repo: Repo) -> None:
-        self._repo = repo
-        self.unstored: dict[str, bytes] = {}
-
-    def read(self, entries: Iterable[Entry | None]) -> dict[Entry | None, bytes]:
-        wanted = [entry for entry in set(entries) if entry]
-        stored = [entry.oid for entry in wanted if entry.oid not in self.unstored and entry.mode != "160000"]
-        contents = dict(zip(stored, read_objects(self._repo, stored), strict=True)) | self.unstored
-        if absent := next((oid for oid in stored if contents[oid] is None), None):
-            raise missing_object_error(absent)
-        return {None: b"", **{entry: contents.get(entry.oid) or b"" for entry in wanted}}
-
-
 def row_check(path: str) -> RowCheck:
     from gittrail.gate.rows import row_problem
 
@@ -80,10 +64,22 @@ class Audit:
         results = [result for path, tip in tips.items() if (result := self._judge(path, tip))]
         doubtful = [result.path for result in results if isinstance(result, Finding) and result.found]
         restored = self._restored({path: tips[path] for path in doubtful if path in self._at_base})
+        reasons = dict.fromkeys(restored, "is back to its first frozen bytes")
+        gone = [result.path for result in results if isinstance(result, Finding) and not result.found]
+        reasons |= dict.fromkeys(self._displacing(gone), "made way for the frozen file that it displaced")
         return [
-            Excuse(result.path, "is back to its first frozen bytes") if result.path in restored else result
+            Excuse(result.path, reasons[result.path]) if result.path in reasons else result
             for result in results
         ]
+
+    def _displacing(self, paths: list[str]) -> list[str]:
+        """The new files that cannot stand beside the base's, such as a link that took a root's place."""
+        new = [path for path in paths if path not in self._at_base]
+        if not new or not self._span.base:
+            return []
+        frozen = list_files(self._repo, self._span.base, list(self._gate.roots))
+        folders = {folder for path in frozen for folder in _folders_above(path)}
+        return [path for path in new if path in folders or not frozen.keys().isdisjoint(_folders_above(path))]
 
     def _judge(self, path: str, tip: Entry | None) -> Finding | Excuse | None:
         owed, source = self._owed(path)
@@ -229,6 +225,11 @@ class Audit:
         if self._held == self._span.base:
             return self._at_base
         return list_files(self._repo, self._held, self._pathspecs) if self._held else {}
+
+
+def _folders_above(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(1, len(parts))]
 
 
 def _rule(owed: Entry, found: Entry | None) -> str:

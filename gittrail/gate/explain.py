@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from gittrail.config.settings import SETTINGS_FILE
-from gittrail.gate.audit import Blobs, Excuse, Finding
+from gittrail.gate.audit import Excuse, Finding
+from gittrail.gate.contents import Blobs
 from gittrail.gate.corrections import only_masks
 from gittrail.gate.verdict import Repair, Verdict, Violation, short
 from gittrail.trail.layout import TRAIL_DIR, op_id_of
@@ -92,8 +93,9 @@ def _advice(
         fix, effect = fixer, "puts the committed rows back and keeps the valid new ones"
     elif appended:
         fix, effect = fixer, "moves added lines to an addendum and restores the record"
-    elif where == "disk" or not finding.source:  # git restore passes over a file that the index calls clean.
-        fix = fixer
+    elif where == "disk" or not finding.source or (where == "index" and finding.found):
+        # git restore would discard the uncommitted text, and passes over a file that the index calls clean.
+        fix, effect = fixer, "restores it and keeps a copy of what it replaces"
     else:
         file = _typed(workspace, finding.path)
         fix = f"git restore --source={short(finding.source)} --staged --worktree -- {file}"

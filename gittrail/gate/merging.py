@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from gittrail.gate.spines import rows_of, with_rows
+from gittrail.gate.spines import extends, rows_of, with_rows
 
 
 def merge_sides(ours: bytes, theirs: bytes, primaries: Sequence[bytes], erased: bytes = b"") -> bytes:
     """Keeps verbatim the side that is nearer the primary's spine, ours on a tie, and adds the other's rows.
 
-    `primaries` has origin's copy first. The rows of `erased` are not brought back.
+    `primaries` has origin's copy first. `erased` is the ancestor of a spine that has a correction: the side
+    that made it is kept, and the rows that it removed are not brought back.
     """
-    nearness = [[_shared_rows(side, primary) for primary in primaries] for side in (ours, theirs)]
+    nearness = [
+        [not extends(side, erased), *(_shared_lines(side, primary) for primary in primaries)]
+        for side in (ours, theirs)
+    ]
     kept, other = (theirs, ours) if nearness[1] > nearness[0] else (ours, theirs)
     return replay(erased, kept, other)
 
@@ -22,6 +26,6 @@ def replay(ancestor: bytes, ours: bytes, theirs: bytes) -> bytes:
     return with_rows(ours, (row for row in rows_of(theirs) if row not in known))
 
 
-def _shared_rows(side: bytes, primary: bytes) -> int:
-    pairs = zip(rows_of(side), rows_of(primary), strict=False)
+def _shared_lines(side: bytes, primary: bytes) -> int:
+    pairs = zip(side.splitlines(), primary.splitlines(), strict=False)
     return sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 from gittrail.config.gate import GateSettings
-from gittrail.gate.audit import Audit, Blobs, Finding, pathspecs_for, row_check
+from gittrail.gate.audit import Audit, Finding, pathspecs_for, row_check
+from gittrail.gate.contents import Blobs
 from gittrail.gate.explain import explain
 from gittrail.gate.spans import Span
 from gittrail.gate.spines import find_breach

@@ -2,7 +2,8 @@
 
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
-from gittrail.gate.audit import Audit, Blobs, pathspecs_for
+from gittrail.gate.audit import Audit, pathspecs_for
+from gittrail.gate.contents import Blobs
 from gittrail.gate.explain import explain, invalid_settings
 from gittrail.gate.rules import changes_the_rules, settings_problem, settings_to_judge_by
 from gittrail.gate.spans import Span, shallow_error

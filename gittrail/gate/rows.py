@@ -35,7 +35,7 @@ def row_problem(path: str, row: bytes) -> str | None:
     if event is None:
         if row.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
             return "it is a merge conflict marker"
-        return "it is not one JSON object in UTF-8" if row.strip() else "it is blank"
+        return "it is not one JSON object in UTF-8"
     if b"\r" in row[:-1]:  # Readers end a row there.
         return "it holds a carriage return"
     try:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE, ParsedSettings
-from gittrail.errors import CannotCheckError
+from gittrail.gate.contents import missing_object_error
 from gittrail.git.objects import Entry, list_files, read_file, read_objects
 from gittrail.trail.frozen import usable_gate_settings
 from gittrail.trail.workspace import Workspace
@@ -38,14 +38,6 @@ def changes_the_rules(workspace: Workspace, before: Entry | None, after: Entry |
     old, new = (_parsed(workspace, entry) for entry in (before, after))
     renames_primary = before is not None and old.settings.primary != new.settings.primary
     return renames_primary or usable_gate_settings(old) != usable_gate_settings(new)
-
-
-def missing_object_error(oid: str) -> CannotCheckError:
-    return CannotCheckError(
-        f"This clone lacks the object {oid}, which the gate must read.",
-        hint="If it is a partial clone, let it reach its remote. Otherwise run `git fsck`.",
-        code="missing_object",
-    )
 
 
 def _parsed(workspace: Workspace, entry: Entry | None) -> ParsedSettings:

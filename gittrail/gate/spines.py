@@ -22,7 +22,8 @@ class Breach(NamedTuple):
 
 
 def rows_of(content: bytes) -> list[bytes]:
-    return content.removesuffix(b"\n").split(b"\n") if content else []
+    """A blank line is no row: real spines have them, and readers pass over them."""
+    return [line for line in content.split(b"\n") if line.strip()]
 
 
 def extends(content: bytes, prefix: bytes) -> bool:
@@ -33,7 +34,7 @@ def extends(content: bytes, prefix: bytes) -> bool:
 
 def with_rows(content: bytes, rows: Iterable[bytes]) -> bytes:
     """`content` verbatim, then those of `rows` that it lacks."""
-    present = {b"", *rows_of(content)}
+    present = set(rows_of(content))
     missing = [row for row in dict.fromkeys(rows) if row not in present]
     line_end = b"\n" if missing and content and not content.endswith(b"\n") else b""
     return content + line_end + b"".join(row + b"\n" for row in missing)
@@ -47,8 +48,7 @@ def with_honest_rows(sound: bytes, damaged: bytes, check: RowCheck) -> bytes:
 
 
 def rows_after(prefix: bytes, content: bytes) -> list[bytes]:
-    added = content[len(prefix) :]
-    return rows_of(added if not prefix or prefix.endswith(b"\n") else added[1:])
+    return rows_of(content[len(prefix) :])
 
 
 def find_breach(commit: str | None, parents: Sequence[bytes], after: bytes, check: RowCheck) -> Breach | None:
@@ -64,9 +64,9 @@ def find_breach(commit: str | None, parents: Sequence[bytes], after: bytes, chec
     if merged and (lost := [row for row in merged.difference(rows_of(after)) if not check(row)]):
         return breach("spine_rows_dropped", f"lacks {len(lost)} of the rows that the merge brought")
     added = rows_after(kept, after)
-    for position, row in enumerate(added):
+    for row in added:
         if problem := check(row):
-            line = len(rows_of(kept)) + position + 1
+            line = after.split(b"\n").index(row, kept.count(b"\n")) + 1
             return breach("spine_invalid_row", f"gains line {line}, which is no valid row: {problem}")
     if added and not after.endswith(b"\n"):
         return breach("spine_invalid_row", "gains a last row with no line end")

@@ -26,7 +26,10 @@ def check_uncommitted(workspace: Workspace, primary: Primary | None, *, every_by
     parents = [head, *heads_being_merged(repo)] if head else []
     diffs = [index_changes(repo, parent, [*roots, SETTINGS_FILE]) for parent in parents or [empty_tree(repo)]]
     staged = combine(None, diffs)
+    conflicted = {change.path for change in diffs[0] if change.unmerged}
     listed = (index_entries if every_byte else entries_that_look_changed)(repo, roots) if roots else {}
+    for path in conflicted:
+        listed.pop(path, None)
     on_disk, contents = _disk_steps(workspace, gate, staged, listed, len(diffs))
     disk = "every byte on disk" if every_byte else "the files that git sees changed on disk"
     verdict = Verdict(notices=notices, covered=["the index", disk])
@@ -34,7 +37,6 @@ def check_uncommitted(workspace: Workspace, primary: Primary | None, *, every_by
     if in_index or on_disk:
         from gittrail.gate.pending_audit import PendingAudit
 
-        conflicted = {change.path for change in diffs[0] if change.unmerged}
         audit = PendingAudit(workspace, gate, primary, parents, contents)
         fixer = "gittrail gate --fix" if every_byte else "gittrail gate --staged --fix"
         verdict = verdict.joined(audit.check(in_index, "index", fixer, conflicted))

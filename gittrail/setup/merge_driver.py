@@ -78,7 +78,9 @@ def resolve_conflicted_spines(workspace: Workspace) -> list[str]:
             on_disk = files.read_if_present(workspace.top, path) or b""
             known = {row for version in versions for row in rows_of(version or b"")}
             check = row_check(path)
-            added = (row for row in on_disk.splitlines() if row not in known and not check(row))
+            added = (
+                row for row in rows_of(on_disk.replace(b"\r\n", b"\n")) if row not in known and not check(row)
+            )
             files.replace(workspace.top, path, with_rows(merged, added), durable=True)
         stage(repo, store_files(repo, conflicted))
     return conflicted

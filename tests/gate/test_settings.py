@@ -1,0 +1,210 @@
+"""Which settings judge a change, and the corrections that admit one."""
+
+import pytest
+
+from gittrail.config.settings import parse_settings
+from gittrail.gate.check import check_all
+from gittrail.trail.masking import MASK
+from tests.gate.scenes import (
+    EDITED,
+    RECORD,
+    SEED,
+    SETTINGS,
+    SPINE,
+    follow_hint,
+    found,
+    on_main,
+    path_of,
+    pushed,
+    record,
+    rows,
+    since,
+    staged,
+    sweep,
+    whole,
+)
+
+SPECS = '[gate.roots]\n"kitty-ops" = "primary"\n"kitty-specs" = "primary"\n'
+
+
+def correction(path, blob):
+    return f'[[gate.corrections]]\npath = "{path}"\nblob = "{blob}"\nreason = "A leak"\n'
+
+
+def blob_of(repo, content):
+    return repo.git("hash-object", "--stdin", stdin=content)
+
+
+@pytest.mark.parametrize(
+    "excuse",
+    [
+        "[gate.roots]\n",
+        '[gate.roots]\n"other" = "commit"\n',
+        'primary = "topic"\n',
+        '[gate]\nsince = "HEAD"\n',
+        correction(RECORD, "deleted"),
+    ],
+)
+def test_a_change_cannot_excuse_itself(team, excuse):
+    team.write(SETTINGS, excuse)
+    team.git("rm", "-q", RECORD)
+    team.git("add", "-A")
+    assert found(staged(team)) == [(RECORD, "deleted", "index")]
+    head = team.commit()
+    old = team.git("rev-parse", "main")
+    verdicts = (
+        whole(team),
+        since(team),
+        check_all(team.workspace()),
+        pushed(team, "topic", None, head),
+        pushed(team, "main", old, head),
+    )
+    assert [found(verdict) for verdict in verdicts] == [[(RECORD, "deleted", "commit")]] * 5
+
+
+def test_unpushed_settings_on_the_local_primary_do_not_count(team):
+    on_main(team, {SETTINGS: correction(RECORD, "deleted")})
+    team.git("rm", "-q", RECORD)
+    assert found(staged(team)) == [(RECORD, "deleted", "index")]
+
+
+def test_a_change_to_the_rules_is_pointed_out(team):
+    team.commit(files={SETTINGS: "[privacy]\nmask = false\n"})
+    assert not since(team).notices
+    team.commit(files={SETTINGS: "[gate.roots]\n"})
+    verdict = since(team)
+    assert verdict.ok and "own rules" in verdict.notices[0]
+
+
+@pytest.mark.parametrize("had_settings", [False, True])
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_change_that_breaks_the_gates_settings_is_refused(hooked, had_settings, committed):
+    on_main(hooked, {SETTINGS: 'primary = "main"\n'} if had_settings else {})
+    hooked.git("push", "-q", "origin", "main")
+    hooked.write(SETTINGS, "[gate]\nrots = []\n")
+    hooked.commit() if committed else hooked.git("add", "-A")
+    verdict = whole(hooked)
+    assert found(verdict) == [(SETTINGS, "invalid_settings", "range" if committed else "index")]
+    assert "'roots'" in verdict.violations[0].message
+    follow_hint(hooked, verdict)
+    assert whole(hooked).ok
+
+
+def test_other_sections_are_not_the_gates_business(repo):
+    repo.commit(files={SETTINGS: "[privacy]\nmsak = true\n"})
+    assert whole(repo).ok
+
+
+def test_invalid_settings_on_the_primary_mean_the_defaults(repo):
+    on_main(repo, {SETTINGS: "[gate\n"})
+    repo.commit(files={RECORD: EDITED})
+    verdict = whole(repo)
+    assert found(verdict) == [(RECORD, "modified", "commit")] and "defaults apply" in verdict.notices[0]
+
+
+def test_settings_as_windows_saves_them(repo):
+    on_main(repo, {SETTINGS: "\ufeff[gate.roots]\r\n'./audit/' = 'commit'\r\n", "audit/a": "one\n"})
+    repo.commit(files={"audit/a": "two\n"})
+    assert found(whole(repo)) == [("audit/a", "modified", "commit")]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[gate.roots]\n"kitty-*" = "commit"', "is a pattern"),
+        ('[gate.roots]\n"../x" = "commit"', "from the top"),
+        ("[gate.roots]\n'a\\b' = 'commit'", "from the top"),
+        ('[gate.roots]\na = "never"', "'commit' or 'primary'"),
+        ('[gate.roots]\na = "commit"\n"a/" = "primary"', "twice"),
+        ('[gate]\nspines = ["log.jsonl"]', "under no root"),
+        (correction(RECORD, "abc123"), "full id"),
+        (correction("kitty-ops/*", "a" * 40), "pattern only"),
+        (correction(RECORD, "deleted").replace("A leak", " "), "reason"),
+    ],
+)
+def test_settings_that_would_guard_less_than_they_say_are_invalid(text, cause):
+    parsed = parse_settings(text.encode())
+    assert not parsed.is_valid("gate") and cause in parsed.problem
+
+
+def test_a_primary_root_freezes_only_once_it_lands(repo):
+    on_main(repo, {SETTINGS: SPECS, "kitty-specs/landed.md": "one\n"})
+    repo.commit(files={"kitty-specs/draft.md": "one\n", **record(1)})
+    repo.commit(files={"kitty-specs/draft.md": "two\n"})
+    repo.append(path_of(1), "{}\n")
+    assert whole(repo).ok
+    repo.commit(files={"kitty-specs/landed.md": "two\n"})
+    assert found(whole(repo)) == [("kitty-specs/landed.md", "modified", "commit")]
+
+
+def test_all_judges_a_primary_root_from_where_each_file_landed(repo):
+    on_main(repo, {SETTINGS: SPECS})
+    repo.commit(files={"kitty-specs/a.md": "one\n"})
+    repo.commit(files={"kitty-specs/a.md": "two\n"})
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-ff", "--no-edit", "topic")
+    assert check_all(repo.workspace()).ok
+    repo.commit(files={"kitty-specs/a.md": "three\n"})
+    assert found(check_all(repo.workspace())) == [("kitty-specs/a.md", "modified", "commit")]
+
+
+def test_a_spine_named_in_the_settings_takes_any_json_object(repo):
+    on_main(repo, {SETTINGS: '[gate]\nspines = ["kitty-ops/log.jsonl"]\n', "kitty-ops/log.jsonl": "{}\n"})
+    repo.append("kitty-ops/log.jsonl", '{"a": 1}\n')
+    assert whole(repo).ok
+    repo.append("kitty-ops/log.jsonl", "[]\n")
+    assert found(whole(repo)) == [("kitty-ops/log.jsonl", "spine_invalid_row", "disk")]
+
+
+def test_a_correction_admits_exactly_its_blob(repo):
+    on_main(repo, {SETTINGS: correction(RECORD, blob_of(repo, EDITED))})
+    repo.write(RECORD, EDITED + "\n")
+    assert not whole(repo).ok
+    repo.write(RECORD, EDITED).chmod(0o755)
+    assert not whole(repo).ok
+    (repo.path / RECORD).chmod(0o644)
+    repo.commit()
+    verdict = whole(repo)
+    assert verdict.ok and verdict.notices == [f"{RECORD} is changed by a correction: A leak"]
+
+
+def test_what_a_correction_removed_cannot_be_restored(repo):
+    on_main(repo, {SETTINGS: correction(RECORD, blob_of(repo, EDITED))})
+    on_main(repo, {RECORD: EDITED})
+    assert check_all(repo.workspace()).ok
+    repo.commit(files={RECORD: SEED})
+    assert found(whole(repo)) == [(RECORD, "modified", "commit")]
+
+
+def test_a_purge_by_pattern(repo):
+    on_main(repo, {SETTINGS: correction("kitty-ops/01J1*", "deleted"), **record(1), **record(2)})
+    repo.git("rm", "-q", path_of(1), path_of(2))
+    repo.commit("Purge")
+    assert whole(repo).ok and check_all(repo.workspace()).ok
+    repo.git("rm", "-q", RECORD)
+    assert found(staged(repo)) == [(RECORD, "deleted", "index")]
+
+
+def test_a_purge_admits_no_edit(repo):
+    on_main(repo, {SETTINGS: correction("kitty-ops", "deleted")})
+    repo.commit(files={RECORD: EDITED})
+    assert found(whole(repo)) == [(RECORD, "modified", "commit")]
+
+
+def test_a_corrected_spine_grows_again_but_is_not_cut_back(repo):
+    on_main(repo, {SPINE: rows(1, 2), SETTINGS: correction(SPINE, blob_of(repo, rows(2)))})
+    repo.commit(files={SPINE: rows(2)})
+    sweep(repo, 3)
+    assert whole(repo).ok and check_all(repo.workspace()).ok
+    repo.git("branch", "-f", "main")
+    repo.commit(files={SPINE: rows(2)})
+    assert found(whole(repo)) == [(SPINE, "spine_rewritten", "commit")]
+
+
+def test_a_record_may_be_masked_only_before_it_lands(repo):
+    repo.commit(files=record(1))
+    repo.commit(files=record(1, request_text=f"Round {MASK} to cents"))
+    assert whole(repo).ok
+    repo.commit(files={RECORD: SEED.replace("VAT", MASK)})
+    (violation,) = whole(repo).violations
+    assert violation.path == RECORD and "VAT" not in violation.diff
