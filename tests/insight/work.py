@@ -1,0 +1,51 @@
+"""Ops made through the library, which is many times quicker than the command."""
+
+from gittrail import Trail
+from gittrail.insight.why import blame_file, why
+from tests.support import completed, lines, op_id, started
+
+
+def code(name, count=4):
+    return "".join(f"{name}_{number} = compute({name!r}, {number})\n" for number in range(count))
+
+
+def change(repo, files):
+    """None deletes a file."""
+    for path, content in files.items():
+        repo.write(path, content) if content is not None else (repo.path / path).unlink()
+
+
+def do(repo, files, request="Do some work", *, commit=True, outcome="done", **opening):
+    """One Op that writes `files`, and then the user's commit of them."""
+    trail = Trail(repo.path)
+    op = trail.open(request, **opening).invocation_id
+    change(repo, files)
+    trail.close(op, outcome=outcome)
+    if commit:
+        repo.commit(request)
+    return op
+
+
+def record(repo, number, closing=None, *links, **opening):
+    """A record written by hand. With no `closing` the Op is open."""
+    op = op_id(number)
+    events = [started(op, **opening), *([] if closing is None else [completed(op, **closing)])]
+    repo.write(f"kitty-ops/{op}.jsonl", lines(*events, *({"invocation_id": op, **link} for link in links)))
+    return op
+
+
+def squash(repo):
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--squash", "topic")
+    repo.commit("Squashed")
+    repo.git("branch", "-q", "-D", "topic")
+
+
+def behind(repo, target, ref=None):
+    return [op["invocation_id"] for op in why(repo.workspace(), target, ref)["ops"]]
+
+
+def owners(repo, path):
+    """For each line, the best Op or None."""
+    found = blame_file(repo.workspace(), path)["lines"]
+    return [line["ops"][0]["invocation_id"] if line["ops"] else None for line in found]
