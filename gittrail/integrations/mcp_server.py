@@ -41,7 +41,7 @@ def serve(workspace: Workspace) -> None:
     server = _Server("gittrail", version=__version__, instructions=INSTRUCTIONS, log_level="WARNING")
     tools = Tools(workspace)
     writing: list[Callable[..., Json]] = [tools.open, tools.close]
-    reading: list[Callable[..., Json]] = [tools.list, tools.show, tools.why, tools.gate]
+    reading: list[Callable[..., Json]] = [tools.list, tools.show, tools.why, tools.gate, tools.trace]
     for tool in (*writing, *reading):
         hints = ToolAnnotations(read_only_hint=tool in reading, destructive_hint=False, open_world_hint=False)
         server.add_tool(_answering(tool), description=getdoc(tool), annotations=hints)

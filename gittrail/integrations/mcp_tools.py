@@ -15,6 +15,7 @@ from gittrail.ops.closing import close_op
 from gittrail.ops.opening import open_op
 from gittrail.ops.requests import MAX_LABEL_LENGTH, CloseRequest, OpenRequest, Reports
 from gittrail.ops.showing import show_op
+from gittrail.ops.tracing import show_trace
 from gittrail.trail.events import Json, Mode, Outcome
 from gittrail.trail.query import Query, select_ops
 from gittrail.trail.times import parse_moment
@@ -139,6 +140,10 @@ class Tools:
         if base is not None:
             return check_range(workspace, base, head).to_json()
         return (check_staged if staged else check_checkout)(workspace.with_work_tree()).to_json()
+
+    def trace(self, invocation_id: Id, folder: Folder = None) -> Json:
+        """An Op's decision trace: each stage's facts, lane, confidence and verdict. Lane A leaves none."""
+        return show_trace(self._workspace(folder).with_work_tree(), invocation_id)
 
     def _workspace(self, folder: str | None) -> Workspace:
         """A new one for each call: settings and branches change while the server runs."""

@@ -13,7 +13,7 @@ from gittrail.errors import (
 from gittrail.ops.actor import detect_caller
 from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import commit_trail_files, leave_uncommitted, op_message
-from gittrail.ops.deciding import UNDECIDED, decide_at_close
+from gittrail.ops.deciding import UNDECIDED, ClosingDecision, decide_at_close
 from gittrail.ops.links import artifact_ref, link_events, linked_commit
 from gittrail.ops.promotion import plan_promotion
 from gittrail.ops.propagation import propagate
@@ -73,15 +73,15 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
             changes = changes_since(home.repo, note["snapshot"])
     promotion = plan_promotion(home, op, request.promote, changes)
     artifacts += [ref for ref in promotion.links if ref not in artifacts]
-    decided = UNDECIDED
-    with warn_on_failure("The decision ledger", warnings):
-        decided = decide_at_close(home, op, request, note.get("ledger"), changes)
-    warnings += decided.warnings
-    completed = _completed(home, op, request, evidence, evidence_ref, changes, decided.details)
-    events = [completed, *link_events(op.id, completed["completed_at"], artifacts, commit_link)]
+    decided = _decide(home, op, request, note, changes)
 
     with locked(home.repo):
         _require_open(TrailReader(home).op(op.id))  # Someone may have closed it while we looked.
+        if (latest := home.journal.note(OPEN_OPS, op.id) or {}) != note:  # Or overridden its lane.
+            decided = _decide(home, op, request, latest, changes)
+        warnings += decided.warnings
+        completed = _completed(home, op, request, evidence, evidence_ref, changes, decided.details)
+        events = [completed, *link_events(op.id, completed["completed_at"], artifacts, commit_link)]
         evidence_files = [] if evidence is None else store_evidence(home, evidence, completed)
         promotion.apply()
         path = add_to_op(home, op.id, encode(events))
@@ -105,6 +105,15 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
     return Closed(
         op.id, request.outcome, evidence_ref, artifacts, commit_link, path, commit, warnings, decided.decision
     )
+
+
+def _decide(
+    workspace: Workspace, op: Op, request: CloseRequest, note: Json, changes: list[FileChange] | None
+) -> ClosingDecision:
+    failures: list[str] = []
+    with warn_on_failure("The decision ledger", failures):
+        return decide_at_close(workspace, op, request, note.get("ledger"), changes)
+    return UNDECIDED._replace(warnings=failures)
 
 
 def _own_open_op(workspace: Workspace) -> tuple[Workspace, Op]:

@@ -10,6 +10,7 @@ from gittrail.git.index import stage, staged_entries, unstage
 from gittrail.git.objects import Entry, read_objects
 from gittrail.git.refs import branch_ref, current_branch, find_commit
 from gittrail.git.repo import Repo
+from gittrail.git.user_commit import user_is_committing, wait_for_user_commit
 from gittrail.ops.commit_policy import CommitResult, obstacle
 from gittrail.trail.frozen import frozen_content
 from gittrail.trail.layout import SPINES
@@ -21,6 +22,10 @@ MOST_ATTEMPTS = 50
 
 
 class _FrozenFileChangedError(GittrailError):
+    pass
+
+
+class _UserIsCommittingError(Exception):
     pass
 
 
@@ -61,6 +66,9 @@ def commit_trail_files(
             return CommitResult("committed", sha=sha, branch=branch)
     except _FrozenFileChangedError as error:  # Staging it would only carry the change further.
         return CommitResult("failed", error.message, branch=branch, hint=error.hint)
+    except _UserIsCommittingError:
+        hint = "A `git commit` is under way here. Once it has ended, run `gittrail op commit`."
+        result = CommitResult("skipped", "operation_in_progress", branch=branch, hint=hint)
     except (GittrailError, OSError) as error:
         result = CommitResult(
             "failed", str(error), branch=branch, hint="Mend that, then run `gittrail op commit`."
@@ -77,9 +85,7 @@ def leave_uncommitted(workspace: Workspace, paths: Sequence[str], reason: str) -
 
 def restage(workspace: Workspace, paths: Sequence[str]) -> None:
     """Hook managers set unstaged edits aside and can lose them, so a staged file is kept current."""
-    with suppress(
-        GitError, OSError
-    ):  # With a read-only git directory the record on disk is all there can be.
+    with suppress(GitError, OSError):  # With a read-only git directory, the disk is all there can be.
         stage(workspace.repo, store_files(workspace.repo, list(staged_entries(workspace.repo, paths))))
 
 
@@ -89,6 +95,8 @@ def _commit(workspace: Workspace, branch: str, paths: list[str], message: str) -
     we_staged: list[str] = []
     try:
         for _ in range(MOST_ATTEMPTS):
+            if not wait_for_user_commit(repo):
+                raise _UserIsCommittingError
             entries = store_files(repo, paths)
             tip = find_commit(repo, ref)
             tree, replaced = tree_with(repo, tip, entries)
@@ -99,9 +107,13 @@ def _commit(workspace: Workspace, branch: str, paths: list[str], message: str) -
                 paths += addenda
                 continue
             commit = make_commit(repo, tree, tip, message)
+            if user_is_committing(repo):
+                continue
             # The index comes first: a user's commit made in between would otherwise delete the record.
             stage(repo, entries)
             we_staged = [path for path in paths if path not in staged_before and path not in replaced]
+            if user_is_committing(repo):
+                continue
             try:
                 move_ref(repo, ref, commit, tip, message.partition("\n")[0])
             except GitError:

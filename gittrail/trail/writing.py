@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 
 from gittrail.errors import GittrailError, WriteFailedError
+from gittrail.git.index import staged_entries
+from gittrail.git.user_commit import wait_for_user_commit
 from gittrail.git.objects import read_file
 from gittrail.trail import files
 from gittrail.trail.events import Json, encode, new_id
@@ -35,6 +37,7 @@ def add_to_op(workspace: Workspace, op_id: str, lines: bytes) -> str:
     content = files.read_if_present(workspace.top, path)
     if (
         content is None
+        or _is_being_committed(workspace, path)
         or frozen_content(workspace, path) is not None
         or lines_set_aside(workspace.repo, path, content)
     ):
@@ -120,6 +123,11 @@ def place(workspace: Workspace, path: str, content: bytes) -> None:
         return
     # The journal is on another file system, or this fails too and says why.
     files.replace(workspace.top, path, content, durable=True)
+
+
+def _is_being_committed(workspace: Workspace, path: str) -> bool:
+    """Then it is as good as frozen, though no commit has it yet."""
+    return not wait_for_user_commit(workspace.repo) and bool(staged_entries(workspace.repo, [path]))
 
 
 def _create(workspace: Workspace, path: str, lines: bytes) -> None:

@@ -55,7 +55,7 @@ def server(shop):
 
 def test_only_open_and_close_are_declared_as_writing(server):
     tools = server.portal.call(server.client.list_tools).tools
-    assert [tool.name for tool in tools] == ["open", "close", "list", "show", "why", "gate"]
+    assert [tool.name for tool in tools] == ["open", "close", "list", "show", "why", "gate", "trace"]
     assert [tool.name for tool in tools if not tool.annotations.read_only_hint] == ["open", "close"]
     assert all(tool.description and "context" not in tool.input_schema["properties"] for tool in tools)
 
@@ -79,6 +79,13 @@ def test_an_op_is_recorded_and_read_back_as_the_commands_read_it(server, shop):
     assert server.call("list", since="1d")["ops"] == shop.json("op", "list", "--since", "1d")
     assert server.call("why", target="vat.py:1")["ops"][0]["invocation_id"] == op
     assert server.error("close", invocation_id=op, outcome="done")["error"] == "already_closed"
+
+
+def test_the_trace_of_an_op_on_a_critical_path_is_shown(server, shop):
+    op = server.call("open", request="Fix the gate's settings", paths=[".gittrail.toml"])["invocation_id"]
+    assert server.call("close", invocation_id=op, outcome="done", tokens=1200)["decision"]["lane"] == "C"
+    assert server.call("trace", invocation_id=op) == shop.json("trace", "show", op)
+    server.error("trace", invocation_id=SEED_ID)
 
 
 def test_the_gate_reports_a_violation_as_a_result(server, shop):

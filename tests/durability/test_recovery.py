@@ -163,8 +163,10 @@ def test_a_purged_op_stays_purged_with_its_addenda_evidence_and_sweep_row(shop, 
     shop.commit()
     land(shop)
     shop.git("branch", "-q", "-D", "topic")
+    shop.git("switch", "-q", "--detach")
     Trail(shop.path).amend(purged, reason="Late")
     Trail(shop.path).sweep(threshold_hours=0)
+    shop.git("switch", "-q", "main")
     settings, lost = shop.read(".gittrail.toml"), opened(shop)
     shop.git("clean", "-xfdq")
     for op in (purged, swept):
@@ -199,7 +201,7 @@ def test_rows_that_a_correction_took_from_the_spine_stay_out_and_later_ones_are_
     shop.run("sleep", "1")
     trail.sweep(threshold_hours=0)
     later = shop.read(SPINE)
-    shop.git("reset", "-q", "--hard")
+    shop.git("reset", "-q", "--hard", "HEAD~")
     assert restored(shop) == [SPINE] and shop.read(SPINE) == later
 
 
