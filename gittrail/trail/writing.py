@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from gittrail.errors import GittrailError, WriteFailedError
 from gittrail.git.index import staged_entries
-from gittrail.git.user_commit import wait_for_user_commit
 from gittrail.git.objects import read_file
+from gittrail.git.user_commit import wait_for_user_commit
 from gittrail.trail import files
 from gittrail.trail.events import Json, encode, new_id
 from gittrail.trail.frozen import frozen_content

@@ -10,6 +10,7 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.types import Implementation
 
+from gittrail.ops.tracing import show_trace
 from tests.support import BIN, SEED_ID, Checkout, lines, op_id, started
 
 
@@ -84,7 +85,7 @@ def test_an_op_is_recorded_and_read_back_as_the_commands_read_it(server, shop):
 def test_the_trace_of_an_op_on_a_critical_path_is_shown(server, shop):
     op = server.call("open", request="Fix the gate's settings", paths=[".gittrail.toml"])["invocation_id"]
     assert server.call("close", invocation_id=op, outcome="done", tokens=1200)["decision"]["lane"] == "C"
-    assert server.call("trace", invocation_id=op) == shop.json("trace", "show", op)
+    assert server.call("trace", invocation_id=op) == show_trace(shop.workspace(), op)
     server.error("trace", invocation_id=SEED_ID)
 
 

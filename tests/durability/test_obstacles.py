@@ -51,7 +51,9 @@ def test_a_disk_that_fills_during_an_open_leaves_the_whole_record_or_none(small_
 def test_a_disk_that_fills_during_a_close_leaves_the_op_open_or_closed_as_reported(small_disk):
     statuses = set()
     close = ["--outcome", "failed", "--reason", "Too long " * 500, "--evidence-text", "1 failed"]
-    for free_pages in range(30) if FULL else (0, 3, 6, 11, 30):
+    for free_pages in range(0, 100, 1 if FULL else 4):
+        if "committed" in statuses:
+            break
         op = small_disk.open()
         with small_disk.nearly_full(free_pages):
             result = attempt(small_disk, "op", "close", op, *close)

@@ -8,14 +8,11 @@ from tests.durability.trail import closed, events_by_op, kinds, opened, record
 
 
 def commit_during(shop, agent_command, *, hook=None):
-    """The agent acts while the editor is open, or in a hook."""
-    script = shop.write(
-        f".git/hooks/{hook}" if hook else ".git/editor",
-        # Ageing the marker spares the test the wait for a quick hook.
-        f"#!/bin/sh\ntouch -d '-5 seconds' .git/gittrail-committing\n{agent_command} --json > .git/agent.json\n",
-    )
+    """The agent acts while the editor is open, or in a hook. Ageing the marker spares the wait."""
+    age_marker = "touch -t 200001010000 .git/logs/HEAD; touch -d '-5 seconds' .git/gittrail-committing"
+    lines = ["#!/bin/sh", "" if hook else age_marker, f"{agent_command} --json > .git/agent.json"]
+    script = shop.write(f".git/hooks/{hook}" if hook else ".git/editor", "\n".join(lines))
     script.chmod(0o755)
-    shop.run("touch", "-d", "-1 minute", ".git/logs/HEAD")
     shop.write("vat.py", "RATE = 0.2\n")
     shop.git("add", "vat.py")
     shop.git("commit", "-q", "-e", "-m", "Work", env={} if hook else {"GIT_EDITOR": script})
