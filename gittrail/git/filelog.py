@@ -47,12 +47,15 @@ def file_versions(repo: Repo, tip: str, paths: Sequence[str], since: int | None)
     return versions
 
 
-def changed_files(
-    repo: Repo, base: str | None, head: str, *, within: Sequence[str] = (), excluding: Sequence[str] = ()
-) -> list[ChangedFile]:
-    """Renames are looked for only in a whole tree."""
-    pathspecs = [*map(literal, within), *(f":(top,literal,exclude){path}" for path in excluding)]
-    options = ("-r", "-z", "--no-renames" if within else "-M")
+def paths_written(repo: Repo, base: str | None, head: str, folder: str) -> list[str]:
+    """The files under `folder` that `head` adds or changes."""
+    options = ("-r", "-z", "--name-only", "--no-renames", "--diff-filter=d")
+    return repo.fields("diff-tree", *options, base or empty_tree(repo), head, "--", literal(folder))
+
+
+def changed_files(repo: Repo, base: str | None, head: str, *, excluding: Sequence[str]) -> list[ChangedFile]:
+    pathspecs = [f":(top,literal,exclude){path}" for path in excluding]
+    options = ("-r", "-z", "-M")
     fields = iter(repo.fields("diff-tree", *options, base or empty_tree(repo), head, "--", *pathspecs))
     files = []
     for field in fields:

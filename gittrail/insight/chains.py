@@ -1,15 +1,49 @@
 """An Op's decision chain, in a few words for each stage."""
 
+from gittrail.ledger.describing import describe_stage
+from gittrail.ledger.store import KEPT_DAYS, TraceFile
+from gittrail.ops.tracing import load_each
 from gittrail.trail.events import Json
+from gittrail.trail.inert import one_line
 from gittrail.trail.op import Op
-from gittrail.trail.workspace import Workspace
+
+_MOST_REASONS = 8
+_WIDTH = 300
 
 
-class Chains:
-    def __init__(self, workspace: Workspace) -> None:
-        self._top = workspace.top
+def decision_chain(op: Op, file: TraceFile | None) -> Json | None:
+    """`stages` holds each one's name, decision and reasons. A trace that does not verify is not shown."""
+    if file is None:
+        return _from_record(op)
+    from gittrail.ops.trace_verifying import _problem as trace_problem
 
-    def of(self, op: Op) -> Json | None:
-        if op.decided.get("trace_hash"):
-            return {"note": "The trace is not in this checkout: it stays where the Op ran, for 90 days."}
+    _, trace = next(load_each([file]))
+    problem = trace if isinstance(trace, str) else trace_problem(trace, op)
+    if problem or isinstance(trace, str):
+        return {"note": f"The trace is damaged: {problem}."}
+    return {"stages": list(map(_stage, trace.stages))}
+
+
+def _from_record(op: Op) -> Json | None:
+    decided = op.decided
+    if not decided.get("trace_hash"):
         return {"note": "Lane A work leaves no trace."} if op.lane == "A" else None
+    stages = [
+        ["Classification", f"Lane {op.lane}"],
+        ["Validation", one_line(decided.get("validation", "not_run"), _WIDTH)],
+    ]
+    if isinstance(override := decided.get("override"), dict):
+        stages.append(["Override", one_line(f"{override.get('who')}: {override.get('why')}", _WIDTH)])
+    note = f"From the record. The whole trace stays on the machine that made it, for {KEPT_DAYS} days."
+    return {"stages": stages, "note": note}
+
+
+def _stage(stage: Json) -> list[str]:
+    name = "override" if stage["human_override"] else stage["stage"]
+    penalties = stage["decision"].get("penalties", ())
+    reasons = [
+        *(f"{each['rule']} -{each['deduction']}: {each['detail']}" for each in penalties),
+        *(f"{each['rule']}: {each['detail']}" for each in stage["constraints_applied"]),
+    ]
+    said = [describe_stage(stage), *reasons[:_MOST_REASONS]]
+    return [name.replace("_", " ").capitalize(), *(one_line(line, _WIDTH) for line in said)]

@@ -47,7 +47,7 @@ class Claims:
             if not exact and {text.hashes[number] for number in wanted}.isdisjoint(edit.hashes):
                 continue
             matches = {at: match for at, match in self._locate(edit, text).items() if at in wanted}
-            for number, match in self._unspent(edit, origin, matches).items():
+            for number, match in self._unspent(edit, origin, matches, exact).items():
                 claims[number].append(Claim(edit.op, "blob" if exact else "content", match))
                 if match.convincing:
                     winners.setdefault(number, edit.op)
@@ -59,8 +59,10 @@ class Claims:
         paths = self._names(origin, text)
         ids = {op_id for path in paths for op_id in sources.lookup.find("path", path)}
         latest = _id_prefix(origin.committed + 1)
-        for op_id in sorted((op_id for op_id in ids if op_id < latest), reverse=True):
-            yield from sources.edits(op_id, paths)
+        earlier = sorted((op_id for op_id in ids if op_id < latest), reverse=True)
+        for start in range(0, len(earlier), _FURTHER_EDITS):
+            for op in sources.ops(earlier[start : start + _FURTHER_EDITS]):
+                yield from sources.edits(op.id, paths)
         # A wrong clock can date a commit before its Op, but cannot make the whole file agree.
         for op_id in sorted(op_id for op_id in sources.lookup.find("blob", text.blob) if op_id >= latest):
             base = sources.base_of(op_id)
@@ -97,11 +99,15 @@ class Claims:
             and sources.text(origin.commit, edit.path) is None
         ]
 
-    def _unspent(self, edit: Edit, origin: Origin, matches: dict[int, Match]) -> dict[int, Match]:
+    def _unspent(
+        self, edit: Edit, origin: Origin, matches: dict[int, Match], exact: bool
+    ) -> dict[int, Match]:
         """A recorded line lands once: in the first commit since the Op began that matches it best."""
         began = int(start.timestamp()) if (start := edit.op.started_at) else 0
         # A rebase keeps the author's time, so an Op that began after it more likely made a later commit.
-        tip = origin.commit if origin.commit and began < origin.authored else self._sources.tip
+        # No later commit can match better than the file that the Op left.
+        is_settled = exact or began < origin.authored
+        tip = origin.commit if origin.commit and is_settled else self._sources.tip
         if not matches or tip is None:
             return matches
         versions = self._history(tip, sorted({origin.path, edit.path}), began)

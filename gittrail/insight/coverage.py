@@ -1,19 +1,19 @@
 """`gate --require-ops`: does a closed Op account for every change in a range?"""
 
 from collections import Counter
-from collections.abc import Iterable
 
 from pathspec import GitIgnoreSpec
 
 from gittrail.config.settings import RequireOpsSettings
 from gittrail.gate.verdict import Verdict, Violation, counted, short
+from gittrail.git.blame import BlamedLine
 from gittrail.git.filelog import ChangedFile, Commit, changed_files, commits_between
 from gittrail.insight.attribution import Attributed, Attributor
-from gittrail.insight.edits import Text, is_trivial
-from gittrail.insight.facts import failed_validation, line_count
+from gittrail.insight.edits import Edit, Text, is_trivial
+from gittrail.insight.facts import line_count
 from gittrail.insight.links import ops_brought
 from gittrail.insight.sources import Sources
-from gittrail.trail.events import Json
+from gittrail.ops.tracing import failed_without_override
 from gittrail.trail.layout import OWN_DIRS, record_path
 from gittrail.trail.lookup import has_full_account
 from gittrail.trail.op import Op
@@ -35,7 +35,7 @@ def check_coverage(workspace: Workspace, base: str | None, head: str, judged_by:
     ]
     coverage = _Coverage(workspace, base, head, settings)
     violations = [found for file in files if (found := coverage.gap(file))]
-    violations += [_unvalidated(op) for op in coverage.ops() if op.lane == "C" and failed_validation(op)]
+    violations += [_unvalidated(op) for op in coverage.ops() if failed_without_override(op)]
     notices = [
         f"Op {op_id} changed more than its record lists, and is taken to account for {counted(count, 'file')}"
         for op_id, count in coverage.trusted.items()
@@ -53,12 +53,13 @@ class _Coverage:
         self._attributor = Attributor(sources)
         self._authors = {author.strip().casefold() for author in settings.exempt_authors}
         self._brought = set(filter(sources.reader.has, ops_brought(sources.repo, base, head)))
+        sources.ops(self._brought)  # One read for all, in place of one for each.
         self._accounting: set[str] = set()
         self.trusted: Counter[str] = Counter()
 
     def ops(self) -> list[Op]:
         """Those that the range brings, and older ones that account for some of it."""
-        return [self._sources.op(op_id) for op_id in sorted(self._brought | self._accounting)]
+        return self._sources.ops(self._brought | self._accounting)
 
     def gap(self, file: ChangedFile) -> Violation | None:
         sources = self._sources
@@ -82,64 +83,62 @@ class _Coverage:
         return _uncovered(file.path, last and last.oid, f"was {verb}")
 
     def _gap_in_lines(self, file: ChangedFile, new: Text, left_by: set[str]) -> Violation | None:
-        lines = self._attributor.added_lines(file, self._base, self._head)
-        writers = {op.id for line in lines for op, basis in line.ops.items() if self._counts(op, basis)}
-        self._accounting |= writers | (set() if lines else left_by)
+        sources = self._sources
         names = {file.path, file.old_path}
-        nearby = self._brought & {
-            op_id for name in names for op_id in self._sources.lookup.find("path", name)
-        }
-        entries = self._entries(nearby | writers | left_by, names)
-        old = self._sources.blob_text(file.old_blob) if file.old_blob else None
-        unknown = [line for line in lines if not self._is_accounted_for(line)]
-        if unknown := unknown and self._truly_new(unknown, new, old, entries, bool(left_by)):
-            shown = (
-                f"+{line.number}: {self._mask(line.text.decode(errors='replace')).rstrip()[:200]}"
-                for line, _ in unknown[:_MOST_LINES_SHOWN]
-            )
-            what = f"gained {counted(len(unknown), 'line')}"
-            return _uncovered(file.path, unknown[0].line.origin.commit, what, "\n".join(shown))
-        # A record counts the lines that it removed and does not say which.
-        lost = _lost(old, new) - sum(line_count(entry, "removed") for _, entry in entries)
-        others = []
-        for commit in self._commits(file) if lost > 0 else ():
-            if not self._is_excused(commit, file.path):
-                others.append(commit.oid)
-            elif commit.parents:
-                before = (self._sources.text(commit.parents[0], name) for name in names)
-                lost -= _lost(next(filter(None, before), None), self._sources.text(commit.oid, file.path))
-        return (
-            _uncovered(file.path, others[0], f"lost {counted(lost, 'line')}") if lost > 0 and others else None
+        old = sources.blob_text(file.old_blob) if file.old_blob else None
+        ids = left_by | (self._brought & {op for name in names for op in sources.lookup.find("path", name)})
+        if left_by and not self._surplus(new, old, self._edits(ids, names)):
+            self._accounting |= left_by  # As an Op left it, with no line from elsewhere: no need to blame.
+        else:
+            lines = self._attributor.added_lines(file, self._base, self._head)
+            writers = {op.id for line in lines for op, basis in line.ops.items() if self._counts(op, basis)}
+            self._accounting |= writers
+            ids |= writers
+            surplus = self._surplus(new, old, self._edits(ids, names))
+            # Git may align a squash's diff otherwise than the Ops' diffs, and call an old line new.
+            if unknown := [
+                found.line
+                for found in lines
+                if not self._is_accounted_for(found)
+                and (new.hashes[found.line.number] in surplus or not (left_by or is_trivial(found.line.text)))
+            ]:
+                return self._gained(file.path, unknown)
+        # A record counts the lines that it removed, and does not say which.
+        lost = _lost(old, new) - sum(edit.removed for edit in self._edits(ids, names))
+        return self._gap_in_losses(file, lost) if lost > 0 else None
+
+    def _gained(self, path: str, lines: list[BlamedLine]) -> Violation:
+        shown = (
+            f"+{line.number}: {self._mask(line.text.decode(errors='replace')).rstrip()[:200]}"
+            for line in lines[:_MOST_LINES_SHOWN]
+        )
+        return _uncovered(
+            path, lines[0].origin.commit, f"gained {counted(len(lines), 'line')}", "\n".join(shown)
         )
 
-    def _entries(self, ids: Iterable[str], names: set[str]) -> list[tuple[Op, Json]]:
-        ops = map(self._sources.op, ids)
-        return [(op, entry) for op in ops for entry in op.changed_files if entry["path"] in names]
+    def _gap_in_losses(self, file: ChangedFile, lost: int) -> Violation | None:
+        suspects = []
+        for commit in self._commits(file):
+            if not self._is_excused(commit, file.path):
+                suspects.append(commit.oid)
+            elif commit.parents:
+                before = (self._sources.text(commit.parents[0], name) for name in (file.path, file.old_path))
+                lost -= _lost(next(filter(None, before), None), self._sources.text(commit.oid, file.path))
+        if lost > 0 and suspects:
+            return _uncovered(file.path, suspects[0], f"lost {counted(lost, 'line')}")
+        return None
 
-    def _truly_new(
-        self,
-        lines: list[Attributed],
-        new: Text,
-        old: Text | None,
-        entries: list[tuple[Op, Json]],
-        exact: bool,
-    ) -> list[Attributed]:
-        """Git may align a squash's diff otherwise than the Ops' diffs, and call an old line new."""
+    def _edits(self, ids: set[str], names: set[str]) -> list[Edit]:
+        return [edit for op_id in ids for edit in self._sources.edits(op_id, names)]
+
+    def _surplus(self, new: Text, old: Text | None, edits: list[Edit]) -> Counter[str]:
+        """The lines that the file has more often than the base and the Ops together explain."""
         known = Counter(old.hashes if old else ())
-        for op, entry in entries:
-            known.update(line for edit in self._sources.edits(op.id, [entry["path"]]) for line in edit.hashes)
-            if (
-                self._base
-                and entry.get("from")
-                and (source := self._sources.text(self._base, str(entry["from"])))
-            ):
-                known |= Counter(source.hashes)
-        surplus = Counter(new.hashes[1:-1]) - known
-        return [
-            found
-            for found in lines
-            if new.hashes[found.line.number] in surplus or not (exact or is_trivial(found.line.text))
-        ]
+        for source in {edit.renamed_from for edit in edits}:
+            if self._base and source and (text := self._sources.text(self._base, source)):
+                known |= Counter(text.hashes)
+        known.update(line for edit in edits for line in edit.hashes)
+        return Counter(new.hashes[1:-1]) - known
 
     def _is_accounted_for(self, found: Attributed) -> bool:
         origin = found.line.origin
@@ -165,7 +164,7 @@ class _Coverage:
 
     def _overflowed(self, path: str) -> Op | None:
         """An Op of the range whose record was cut short at this file, or before it."""
-        for op in map(self._sources.op, sorted(self._brought & self._sources.lookup.find("unrecorded"))):
+        for op in self._sources.ops(self._brought & self._sources.lookup.find("unrecorded")):
             if (files := op.changed_files) and not has_full_account(op):
                 entry = next((file for file in files if file["path"] == path), None)
                 unlisted = line_count(op.close_details["changes"], "total_files") > len(files)

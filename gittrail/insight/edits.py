@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 from typing import NamedTuple
 
+from gittrail.insight.facts import line_count
 from gittrail.trail.changes import EDGE, MAX_RECORDED_LINES, MAX_RECORDED_RUNS
 from gittrail.trail.events import Json
 from gittrail.trail.op import Op
@@ -57,9 +58,13 @@ class Edit:
         self.op = op
         self.path: str = file["path"]
         self.blob = file.get("blob")
-        self.is_partial = bool(file.get("partial"))
-        self.hashes = split_hashes(str(file.get("lines", "")))[:MAX_RECORDED_LINES]
+        self.renamed_from = str(file.get("from") or "")
+        self.removed = line_count(file, "removed")
         self._file = file
+
+    @cached_property
+    def hashes(self) -> list[str]:
+        return split_hashes(str(self._file.get("lines", "")))[:MAX_RECORDED_LINES]
 
     @cached_property
     def ranges(self) -> list[tuple[int, int]]:

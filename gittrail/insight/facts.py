@@ -8,6 +8,8 @@ from gittrail.trail.events import Json
 from gittrail.trail.op import Op
 from gittrail.trail.times import parse_timestamp
 
+_TEXT_OR_NONE = frozenset({str, type(None)})
+
 
 def state(op: Op) -> str:
     """The outcome; else `open`, `damaged`, or `unknown` for an old close that gave none."""
@@ -23,7 +25,10 @@ def worked_until(op: Op) -> datetime | None:
 
 
 def duration_seconds(op: Op) -> float | None:
-    start, end = op.started_at, worked_until(op)
+    return _seconds(op.started_at, worked_until(op))
+
+
+def _seconds(start: datetime | None, end: datetime | None) -> float | None:
     return (end - start).total_seconds() if start and end and start <= end else None
 
 
@@ -33,12 +38,6 @@ def line_count(file: Json, key: str) -> int:
     return count if type(count) is int and 0 <= count < 2**31 else 0
 
 
-def failed_validation(op: Op) -> bool:
-    """And nobody has overridden that since."""
-    decided = op.decided
-    return decided.get("validation") == "failed" and not decided.get("override")
-
-
 def stated_model(op: Op) -> str | None:
     """In Spec Kitty's records, `model_id` is a recommendation and not the model that ran."""
     return op.opened("model_id") if op.open_details else None
@@ -46,35 +45,42 @@ def stated_model(op: Op) -> str | None:
 
 def flat_facts(op: Op) -> Json:
     """One Op as a row: each value is text, a number, a list of text or None, whatever the record holds."""
-    start, end, files = op.started_at, op.completed_at, op.changed_files
-    decided, branch = op.decided, op.open_details.get("branch")
-    lane, validation = decided.get("lane"), decided.get("validation")
-    return {
+    # An export calls this for every Op, so each part of the record is fetched once.
+    closure, details, decided = op.closure, op.open_details, op.decided
+    opened, closed = op.started.get, (closure.event if closure else {}).get
+    start, end = parse_timestamp(opened("started_at")), parse_timestamp(closed("completed_at"))
+    row: Json = {
         "invocation_id": op.id,
-        "started_at": start and start.isoformat(timespec="microseconds"),
-        "completed_at": end and end.isoformat(timespec="microseconds"),
-        "duration_seconds": duration_seconds(op),
+        "started_at": start and start.isoformat(),
+        "completed_at": end and end.isoformat(),
         "status": op.status,
-        "outcome": op.closed("outcome"),
-        "closed_by": op.closed("closed_by"),
-        "actor": op.opened("actor"),
+        "outcome": closed("outcome"),
+        "closed_by": closed("closed_by"),
+        "actor": opened("actor"),
         "model_id": stated_model(op),
-        "profile_id": op.opened("profile_id"),
-        "action": op.opened("action"),
-        "mode_of_work": op.opened("mode_of_work"),
-        "mission_id": op.opened("mission_id"),
-        "wp_id": op.opened("wp_id"),
-        "lane": lane if isinstance(lane, str) else None,
-        "validation": validation if isinstance(validation, str) else None,
-        "branch": branch if isinstance(branch, str) else None,
-        "request_text": op.opened("request_text"),
+        "profile_id": opened("profile_id"),
+        "action": opened("action"),
+        "mode_of_work": opened("mode_of_work"),
+        "mission_id": opened("mission_id"),
+        "wp_id": opened("wp_id"),
+        "lane": decided.get("lane"),
+        "validation": decided.get("validation"),
+        "branch": details.get("branch"),
+        "request_text": opened("request_text"),
         "evidence_ref": op.evidence_ref,
-        "artifact_links": list(dict.fromkeys(op.artifacts)),
-        "commit_links": list(dict.fromkeys(op.commits)),
-        "changed_paths": [file["path"] for file in files],
-        "lines_added": sum(line_count(file, "added") for file in files),
-        "lines_removed": sum(line_count(file, "removed") for file in files),
     }
+    if not _TEXT_OR_NONE.issuperset(map(type, row.values())):
+        row = {key: value if isinstance(value, str) else None for key, value in row.items()}
+    paths, added, removed = [], 0, 0
+    for file in op.changed_files:
+        paths.append(file["path"])
+        added += line_count(file, "added")
+        removed += line_count(file, "removed")
+    row["duration_seconds"] = _seconds(start, worked_until(op))
+    row["lines_added"], row["lines_removed"], row["changed_paths"] = added, removed, paths
+    row["artifact_links"] = list(dict.fromkeys(op.artifacts))
+    row["commit_links"] = list(dict.fromkeys(op.commits))
+    return row
 
 
 def repository_name(repo: Repo) -> str:

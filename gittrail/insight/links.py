@@ -3,7 +3,7 @@
 import re
 from functools import cached_property
 
-from gittrail.git.filelog import Commit, changed_files, read_commit
+from gittrail.git.filelog import Commit, paths_written, read_commit
 from gittrail.git.repo import Repo
 from gittrail.insight.sources import Sources
 from gittrail.trail.layout import ID, TRAIL_DIR, is_within, op_id_of
@@ -16,8 +16,7 @@ _MOST_ARRIVALS = 20
 
 def ops_brought(repo: Repo, base: str | None, head: str) -> list[str]:
     """The Ops whose record or addendum `head` has and `base` lacks, newest first."""
-    files = changed_files(repo, base, head, within=[TRAIL_DIR])
-    return sorted({op_id for file in files if file.blob and (op_id := op_id_of(file.path))}, reverse=True)
+    return sorted(set(filter(None, map(op_id_of, paths_written(repo, base, head, TRAIL_DIR)))), reverse=True)
 
 
 def links_path(op: Op, path: str) -> bool:

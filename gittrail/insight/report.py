@@ -8,10 +8,12 @@ from gittrail.gate.check import check_all, check_range
 from gittrail.gate.reports import MOST_SHOWN, headline
 from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.git.refs import merge_base, resolve_commit
-from gittrail.insight.chains import Chains
+from gittrail.insight.chains import decision_chain
 from gittrail.insight.facts import flat_facts, line_count, repository_name, state
 from gittrail.insight.links import ops_brought
 from gittrail.insight.stats import stats
+from gittrail.ledger.store import TraceFile
+from gittrail.ops.tracing import all_files
 from gittrail.trail.events import Json
 from gittrail.trail.frozen import trusted_primary
 from gittrail.trail.op import Op
@@ -31,12 +33,12 @@ def build_report(workspace: Workspace, query: Query, base: str | None = None) ->
         ops = select_ops(workspace, query)
     else:
         ops = select_ops(workspace, query._replace(ref=head), ids=_ids_in_range(workspace, base, head))
-    chains = Chains(workspace)
+    traces = {file.id: file for file in all_files(workspace)}
     rows: list[Json] = []
 
     def listing() -> Iterator[Op]:
         for op in islice(ops, MAX_LISTED_OPS):
-            rows.append(_row(op, chains))
+            rows.append(_row(op, traces.get(op.id)))
             yield op
         yield from ops
 
@@ -92,7 +94,7 @@ def _gate(workspace: Workspace, ref: str | None, base: str | None) -> Json:
     }
 
 
-def _row(op: Op, chains: Chains) -> Json:
+def _row(op: Op, trace: TraceFile | None) -> Json:
     """Without what is empty, and with long lists cut, since a page holds thousands."""
     facts, files = flat_facts(op), op.changed_files
     request = facts["request_text"] or ""
@@ -115,6 +117,6 @@ def _row(op: Op, chains: Chains) -> Json:
         "damage": [f"{path}:{line}: {problem}" for path, line, problem in op.damage[:_MOST_ITEMS]],
         "is_cut": len(request) > MAX_REQUEST_LENGTH
         or max(len(files), len(op.artifacts), len(op.commits)) > _MOST_ITEMS,
-        "decision": chains.of(op),
+        "decision": decision_chain(op, trace),
     }
     return {key: value for key, value in row.items() if value or (key == "duration_seconds" and value == 0)}

@@ -44,7 +44,7 @@ def report_markdown(report: Json) -> str:
 
 def _row(op: Json) -> str:
     get = op.get
-    failed = ", validation failed" if get("validation") == "failed" else ""
+    failed = ", validation failed" if get("validation") == "fail" else ""
     lines = f"+{get('lines_added', 0)} -{get('lines_removed', 0)}"
     cells = (
         f"`{op['invocation_id']}`",

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 
-from gittrail.git.blobs import read_blobs
+from gittrail.git.blob_reader import BlobReader
 from gittrail.git.objects import object_id
 from gittrail.git.refs import find_commit, resolve_commit
 from gittrail.insight.edits import Edit, Text
@@ -14,6 +14,7 @@ from gittrail.trail.snapshot import content_on_disk
 from gittrail.trail.workspace import Workspace
 
 MAX_TEXT_BYTES = 16 * 2**20
+_MOST_TEXTS_KEPT = 128
 
 
 class Sources:
@@ -25,6 +26,7 @@ class Sources:
         self.commit = resolve_commit(self.repo, ref) if ref else None
         self.reader = TrailReader(workspace, self.commit)
         self._workspace = workspace
+        self._blobs = BlobReader(self.repo)
         self._ops: dict[str, Op] = {}
         self._edits: dict[str, list[Edit]] = {}
         self._texts: dict[str, Text | None] = {}
@@ -41,6 +43,11 @@ class Sources:
         if op_id not in self._ops:
             self._ops[op_id] = self.reader.op(op_id)
         return self._ops[op_id]
+
+    def ops(self, ids: Collection[str]) -> list[Op]:
+        """Newest first. From a commit, many are read as quickly as one."""
+        self._ops |= {op.id: op for op in self.reader.ops(op_id for op_id in ids if op_id not in self._ops)}
+        return [self._ops[op_id] for op_id in sorted(ids, reverse=True)]
 
     def base_of(self, op_id: str) -> str | None:
         """The commit that the Op began on, if this repository still has it."""
@@ -64,7 +71,9 @@ class Sources:
 
     def blob_text(self, name: str) -> Text | None:
         if name not in self._texts:
-            found = read_blobs(self.repo, [name], each=MAX_TEXT_BYTES, total=MAX_TEXT_BYTES).get(name)
+            if len(self._texts) >= _MOST_TEXTS_KEPT:
+                del self._texts[next(iter(self._texts))]
+            found = self._blobs.read(name, MAX_TEXT_BYTES)
             self._texts[name] = (
                 Text(found.oid, found.content) if found and found.content is not None else None
             )

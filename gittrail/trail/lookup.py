@@ -84,7 +84,7 @@ def _terms(op: Op) -> Iterator[tuple[str, str]]:
         elif file.get("status") == "A":
             yield from (("sample", line) for line in sample(split_hashes(str(file.get("lines", "")))))
     yield from (("commit", sha[:SHORTEST_COMMIT_LINK].lower()) for sha in op.commits)
-    if not has_full_account(op):
+    if op.closures and not has_full_account(op):
         yield "unrecorded", ""
 
 

@@ -23,7 +23,7 @@ function row(op) {
   const cell = (...content) => element("span", null, ...content);
   const tags = [
     op.lane && element("span.tag", null, `Lane ${op.lane}`),
-    op.validation === "failed" && element("span.tag.failed", null, "validation failed"),
+    op.validation === "fail" && element("span.tag.failed", null, "validation failed"),
     op.damage && element("span.tag.failed", null, "damaged"),
   ];
   const summary = element(
