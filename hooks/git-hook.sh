@@ -12,6 +12,9 @@ with_lines() {
     if [ -n "$lines" ]; then printf '%s\n' "$lines" | "$@"; else "$@"; fi
 }
 
+# An Op commit made while hooks or the editor run would fail this commit, so it waits for this git.
+case $hook:$GIT_INDEX_FILE in pre-*commit:*/*) echo "$PPID" 2>/dev/null >"${GIT_INDEX_FILE%/*}/gittrail-committing" ;; esac
+
 if [ -x "$earlier" ]; then
     with_lines "$earlier" "$@" || exit
 fi

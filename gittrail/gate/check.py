@@ -1,11 +1,31 @@
 """The gate's four forms. The first runs on every commit, so the others load what they need themselves."""
 
-from gittrail.errors import CannotCheckError
+from gittrail.errors import CannotCheckError, UsageError
 from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.gate.verdict import Verdict
 from gittrail.git.refs import find_commit
 from gittrail.trail.frozen import trusted_primary
 from gittrail.trail.workspace import Workspace
+
+
+def check_gate(
+    workspace: Workspace,
+    *,
+    staged: bool = False,
+    base: str | None = None,
+    head: str | None = None,
+    whole: bool = False,
+) -> Verdict:
+    """The form that the arguments ask for. A bare repository will do for `base` and `whole`."""
+    if staged + whole + (base is not None) > 1:
+        raise UsageError("--staged, --base and --all exclude each other.", hint="Give one of them.")
+    if base is not None:
+        return check_range(workspace, base, head)
+    if whole:
+        return check_all(workspace, head)
+    if head is not None:
+        raise UsageError("--head needs --base or --all.", hint="Say where the commits start.")
+    return (check_staged if staged else check_checkout)(workspace.with_work_tree())
 
 
 def check_staged(workspace: Workspace) -> Verdict:

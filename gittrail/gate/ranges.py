@@ -52,7 +52,16 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
             )
     reach = f"{short(base)}..{short(head)}" if base else f"all history up to {short(head)}"
     covered = [f"{counted(len(graph), 'commit')} ({reach})"]
-    return Verdict(violations, [*notices, *verdict.notices], covered, base, head, len(graph), verdict.repairs)
+    return Verdict(
+        violations,
+        [*notices, *verdict.notices],
+        covered,
+        base,
+        head,
+        len(graph),
+        verdict.repairs,
+        span.judged_by,
+    )
 
 
 def _changed(gate: GateSettings, steps: dict[str, list[Step]]) -> set[str]:

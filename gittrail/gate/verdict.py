@@ -39,6 +39,8 @@ class Verdict(NamedTuple):
     head: str | None = None
     commits: int = 0
     repairs: Sequence[Repair] = ()
+    judged_by: str | None = None
+    """The commit whose settings the commits were judged by."""
 
     @property
     def ok(self) -> bool:
@@ -54,6 +56,7 @@ class Verdict(NamedTuple):
             ranged.head,
             self.commits + other.commits,
             [*self.repairs, *other.repairs],
+            ranged.judged_by,
         )
 
     def summary(self) -> str:

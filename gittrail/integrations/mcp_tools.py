@@ -7,7 +7,7 @@ from mcp.server.mcpserver import Context
 from pydantic import Field
 
 from gittrail.errors import UsageError
-from gittrail.gate.check import check_checkout, check_range, check_staged
+from gittrail.gate.check import check_gate
 from gittrail.insight.why import why
 from gittrail.integrations.hosts import HOSTS
 from gittrail.ops.actor import Caller, detect_caller
@@ -134,12 +134,7 @@ class Tools:
         folder: Folder = None,
     ) -> Json:
         """Check that no frozen record was changed. Each violation has a hint that mends it."""
-        if (staged and base is not None) or (head is not None and base is None):
-            raise UsageError("staged excludes base, and head needs base.", hint="Give staged or base.")
-        workspace = self._workspace(folder)
-        if base is not None:
-            return check_range(workspace, base, head).to_json()
-        return (check_staged if staged else check_checkout)(workspace.with_work_tree()).to_json()
+        return check_gate(self._workspace(folder), staged=staged, base=base, head=head).to_json()
 
     def trace(self, invocation_id: Id, folder: Folder = None) -> Json:
         """An Op's decision trace: each stage's facts, lane, confidence and verdict. Lane A leaves none."""

@@ -23,6 +23,7 @@ from tests.gate.scenes import (
 from tests.support import KINDS
 
 EDIT = f"sed s/done/fail/ {RECORD} > ../edited && cat ../edited > {RECORD}"
+BACKDATE = f"touch -t 202001010000 {RECORD}"
 CHECK_OUT_AGAIN = f"rm {RECORD} && git checkout -q -- {RECORD}"
 # Each case: a script, the rule and place of the violation, and whether git's own change detection sees it.
 TAMPERING = {
@@ -52,8 +53,8 @@ TAMPERING = {
         False,
     ),
     "same size and time": (
-        f"git config core.trustctime false && touch -t 202001010000 {RECORD} && git update-index --refresh && "
-        f"{EDIT} && touch -t 202001010000 {RECORD}",
+        f"git config core.trustctime false && {BACKDATE} && git update-index --refresh && "
+        f"{EDIT} && {BACKDATE}",
         "modified",
         "disk",
         False,
@@ -97,7 +98,7 @@ TAMPERING = {
 INNOCENT = {
     "nothing": ":",
     "other work": "echo more >> README.md && git add -u && echo more >> README.md",
-    "touch": f"touch -t 202001010000 {RECORD}",
+    "touch": BACKDATE,
     "chmod with fileMode=false": f"git config core.fileMode false && chmod +x {RECORD}",
     "autocrlf": f"git config core.autocrlf true && {CHECK_OUT_AGAIN} && grep -q '\r' {RECORD}",
     "eol=crlf": f"echo '* text eol=crlf' > .gitattributes && {CHECK_OUT_AGAIN} && grep -q '\r' {RECORD}",

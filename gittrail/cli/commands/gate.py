@@ -5,7 +5,7 @@ import click
 from gittrail.cli.declare import subcommand
 from gittrail.cli.gate_report import print_verdict, publish_to_ci
 from gittrail.errors import UsageError
-from gittrail.gate.check import check_all, check_checkout, check_range, check_staged
+from gittrail.gate.check import check_gate
 from gittrail.trail.workspace import Workspace
 
 
@@ -20,6 +20,7 @@ from gittrail.trail.workspace import Workspace
 @click.option("--base", metavar="REV", help="Check the commits since REV, and nothing uncommitted.")
 @click.option("--head", metavar="REV", help="With --base or --all: where the commits end. Default: HEAD.")
 @click.option("--all", "whole", is_flag=True, help="Check all history, or since the setting gate.since.")
+@click.option("--require-ops", is_flag=True, help="Also fail on changes that no closed Op accounts for.")
 @click.option("--fix", is_flag=True, help="Restore what was changed, and stage it. Commits nothing.")
 @click.option("--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML here.")
 def command(
@@ -27,6 +28,7 @@ def command(
     base: str | None,
     head: str | None,
     whole: bool,
+    require_ops: bool,
     fix: bool,
     junit: Path | None,
     as_json: bool,
@@ -36,20 +38,20 @@ def command(
     With no option: the index, every byte on disk, and the commits since the primary branch. On GitHub Actions
     and GitLab CI the event gives the commits. Exits 1 on a violation, and 2 if the check could not be made.
     """
-    ranged = whole or base is not None
-    if staged + whole + (base is not None) > 1:
-        raise UsageError("--staged, --base and --all exclude each other.", hint="Give one of them.")
-    if head and (fix or not ranged):
+    if fix and head is not None:
         raise UsageError(
-            "--head goes with --base or --all, and not with --fix.", hint="Leave it out to mean HEAD."
+            "--fix mends the checkout, so it takes no --head.", hint="Check that commit out first."
         )
-    workspace = Workspace.discover(allow_bare=ranged and not fix)
-    if staged:
-        verdict = check_staged(workspace)
-    elif base is not None:
-        verdict = check_range(workspace, base, head)
-    else:
-        verdict = check_all(workspace, head) if whole else check_checkout(workspace)
+    if staged and require_ops:
+        raise UsageError(
+            "--require-ops judges commits, so it does not go with --staged.", hint="Give one of them."
+        )
+    workspace = Workspace.discover(allow_bare=not fix)
+    verdict = check_gate(workspace, staged=staged, base=base, head=head, whole=whole)
+    if require_ops and verdict.head:
+        from gittrail.insight.coverage import check_coverage
+
+        verdict = verdict.joined(check_coverage(workspace, verdict.base, verdict.head, verdict.judged_by))
     if fix:
         from gittrail.gate.mend import mend
 
