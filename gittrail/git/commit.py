@@ -1,13 +1,16 @@
 """Builds a commit with plumbing, which touches no hook, stash or file of the user's."""
 
 import os
-from collections import defaultdict
+import re
 from collections.abc import Mapping, Sequence
 
+from gittrail.errors import GitError
 from gittrail.git.index import LOCK_PATIENCE_SECONDS
-from gittrail.git.objects import FILE_MODE, Entry
+from gittrail.git.objects import FILE_MODE, Entry, empty_tree, read_objects
 from gittrail.git.repo import Repo, failure
 from gittrail.git.uninterrupted import run_to_the_end
+
+_TREE_MODES = (b"40000 ", b"040000 ")  # Some old tools wrote the second.
 
 
 def store_files(repo: Repo, paths: Sequence[str]) -> dict[str, Entry]:
@@ -20,33 +23,38 @@ def store_files(repo: Repo, paths: Sequence[str]) -> dict[str, Entry]:
 
 
 def tree_with(repo: Repo, base: str | None, files: Mapping[str, Entry]) -> tuple[str, dict[str, Entry]]:
-    """`base`'s tree with `files` put in, and the entries they replaced. Reads only the trees on their way."""
-    listing = repo.run("ls-tree", "-z", "--full-tree", base) if base else b""
-    rows = {row[row.index(b"\t") + 1 :]: row for row in listing.split(b"\0")[:-1]}
-    replaced: dict[str, Entry] = {}
-    folders: dict[str, dict[str, Entry]] = defaultdict(dict)
+    """`base`'s tree with `files` put in, and the entries they replaced.
 
-    def put(name: str, mode: str, kind: str, oid: str) -> None:
-        rows[os.fsencode(name)] = os.fsencode(f"{mode} {kind} {oid}\t{name}")
+    Only the trees on their way are read, and edited as bytes: `git mktree` looks up every entry's object.
+    """
+    folders = sorted({"", *(path[: at + 1] for path in files for at, char in enumerate(path) if char == "/")})
+    names = [f"{base}:{folder.rstrip('/')}" for folder in folders] if base else []
+    contents = dict(zip(folders, read_objects(repo, names), strict=False))
+    row = re.compile(rb"([0-7]+ )([^\0]+)(\0.{%d})" % (len(empty_tree(repo)) // 2), re.DOTALL)
+    replaced = {}
 
-    def existing(name: str) -> Entry | None:
-        row = rows.get(os.fsencode(name))
-        return Entry(*row.partition(b"\t")[0].decode().split(" ")[::2]) if row else None
+    def write(folder: str) -> str:
+        # Keyed as git sorts them, with a slash after each folder.
+        rows = {
+            name + b"/" if mode in _TREE_MODES else name: mode + name + oid
+            for mode, name, oid in row.findall(contents.get(folder) or b"")
+        }
+        inner = {path.removeprefix(folder): path for path in files if path.startswith(folder)}
+        for name, slash in dict.fromkeys(rest.partition("/")[:2] for rest in inner):
+            key = os.fsencode(name + slash)
+            if (key[:-1] if slash else key + b"/") in rows:
+                raise GitError(
+                    f"The branch has a {'file' if slash else 'folder'} in the way at {folder}{name}.",
+                    hint="Remove it from the branch.",
+                )
+            if not slash and (old := rows.get(key)):
+                replaced[folder + name] = Entry(old[:6].decode(), old.partition(b"\0")[2].hex())
+            mode, oid = ("40000", write(f"{folder}{name}/")) if slash else files[folder + name]
+            rows[key] = os.fsencode(f"{mode} {name}\0") + bytes.fromhex(oid)
+        tree = b"".join(map(rows.__getitem__, sorted(rows)))
+        return repo.text("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=tree)
 
-    for path, entry in files.items():
-        name, _, rest = path.partition("/")
-        if rest:
-            folders[name][rest] = entry
-            continue
-        if old := existing(name):
-            replaced[name] = old
-        put(name, entry.mode, "blob", entry.oid)
-    for name, within in folders.items():
-        old = existing(name)
-        tree, inner = tree_with(repo, old.oid if old else None, within)
-        replaced |= {f"{name}/{path}": entry for path, entry in inner.items()}
-        put(name, "040000", "tree", tree)
-    return repo.text("mktree", "-z", "--missing", stdin=b"\0".join(rows.values()) + b"\0"), replaced
+    return write(""), replaced
 
 
 def make_commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:

@@ -30,12 +30,14 @@ class _UserIsCommittingError(Exception):
 
 
 def op_subject(op: Op, suffix: str = "") -> str:
-    # Records come from anywhere, and a line break in one must not forge a trailer.
-    profile, action = (
-        "".join(filter(str.isprintable, op.opened(key) or "unknown"))[:100]
-        for key in ("profile_id", "action")
-    )
+    profile, action = _label(op.opened("profile_id")), _label(op.opened("action"))
     return f"op({profile}): {action} [{op.id[:8]}]{suffix}"
+
+
+def _label(text: str | None) -> str:
+    """Records come from anywhere, and a line break in one must not forge a trailer."""
+    text = text or "unknown"
+    return (text if text.isprintable() else "".join(filter(str.isprintable, text)))[:100]
 
 
 def op_message(op: Op, suffix: str = "") -> str:

@@ -148,9 +148,8 @@ def _abandoned(op: Op, at: str) -> Json:
 
 def _abandon(home: Workspace, ops: list[Op], rows: dict[str, Json], warnings: list[str]) -> CommitResult:
     paths = add_to_spine(home, encode(rows[op.id] for op in reversed(ops)))
-    for op_id in rows.keys() & home.journal.note_keys(OPEN_OPS):
+    for op_id, note in home.journal.take_notes(OPEN_OPS, rows):
         with warn_on_failure("The decision ledger", warnings):
-            decide_at_sweep(home, op_id, (home.journal.note(OPEN_OPS, op_id) or {}).get("ledger"))
-        home.journal.drop_note(OPEN_OPS, op_id)
+            decide_at_sweep(home, op_id, note.get("ledger"))
     message = batch_message(f"op(doctor): close {len(ops)} stale ops", ops, " (doctor sweep)")
     return commit_trail_files(home, paths, message)

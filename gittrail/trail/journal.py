@@ -6,7 +6,7 @@ It holds copies of what was written to the trail, and notes such as the tree's s
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -68,6 +68,15 @@ class Journal:
         for folder in self.folders():
             with suppress(OSError, WriteFailedError):
                 files.remove(folder, f"{self._notes(kind)}/{key}.json")
+
+    def take_notes(self, kind: str, keys: Container[str]) -> Iterator[tuple[str, Json]]:
+        """Those of `keys` that have one. Each is dropped once the caller has dealt with it."""
+        for folder in self.folders():
+            for file in _plain_files(folder / self._notes(kind)):
+                if (key := file.name.removesuffix(".json")) in keys:
+                    with suppress(OSError):
+                        yield key, parse_line(files.read_plain(file)) or {}
+                        file.unlink()
 
     def copy_lines(self, path: str, lines: bytes) -> None:
         """Adds to the copy of a record, an addendum or the spine."""
