@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Location = tuple[str | int, ...]
+_MOST_SHOWN = 5
 _SLIPS = {
     r"(?m)^```": "a Markdown fence",
     "[:=]\u00a0|\u00a0[:=]|(?m:^ *\u00a0)": "a no-break space in place of a space",
@@ -39,8 +40,8 @@ class Problem(NamedTuple):
 
 class InvalidDataError(InvalidFileError):
     def __init__(self, source: str, problems: list[Problem]) -> None:
-        shown = "; ".join(map(str, problems[:5]))
-        more = f" (and {len(problems) - 5} more)" if len(problems) > 5 else ""
+        shown = "; ".join(map(str, problems[:_MOST_SHOWN]))
+        more = f" (and {len(problems) - _MOST_SHOWN} more)" if len(problems) > _MOST_SHOWN else ""
         super().__init__(f"{source}: {shown}{more}", hint=f"Correct {source}.")
         self.problems = problems
 
@@ -61,9 +62,9 @@ def validate(shape: Callable[..., T], data: object, source: str) -> T:
     except ValidationError as error:
         problems = [
             Problem(item["loc"], _unknown_key(shape, item["loc"]))
-            if item["type"] == "unexpected_keyword_argument"
+            if item["type"] == "unexpected_keyword_argument" and number < _MOST_SHOWN
             else Problem(item["loc"], item["msg"].removeprefix("Value error, "))
-            for item in error.errors()
+            for number, item in enumerate(error.errors(include_url=False, include_input=False))
         ]
         raise InvalidDataError(source, problems) from None
     return value
@@ -82,7 +83,7 @@ def likely_slip(content: bytes) -> str:
 def nearest(word: str, choices: list[str]) -> str:
     from difflib import get_close_matches
 
-    return get_close_matches(word.lower(), choices, n=1, cutoff=0)[0]
+    return get_close_matches(word[:100].lower(), choices, n=1, cutoff=0)[0]
 
 
 def _unknown_key(shape: Any, location: Location) -> str:

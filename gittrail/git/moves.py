@@ -52,5 +52,5 @@ def _moves_back_to(repo: Repo, start: str | None, depth: int) -> list[Move]:
 
 def moved_paths(repo: Repo, move: Move, excluding: Sequence[str]) -> list[str]:
     pathspecs = [f":(top,literal,exclude){path}" for path in excluding]
-    options = ("-r", "-z", "--name-only", "--no-renames")
+    options = ("-r", "-z", "--name-only", "--no-renames", "--end-of-options")
     return repo.fields("diff-tree", *options, move.old or empty_tree(repo), move.new, "--", *pathspecs)

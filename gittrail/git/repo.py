@@ -71,6 +71,7 @@ class Repo:
                 code="not_a_repository",
             )
         git_dir, common_dir, object_format, *top = answers
+        _refuse_if_cloned(Path(git_dir))
         return cls(
             Path(top[0] if top else git_dir), Path(git_dir), Path(common_dir), object_format, bare=not top
         )
@@ -131,6 +132,20 @@ def nul_joined(items: list[str]) -> bytes:
 def failure(done: Completed) -> GitError:
     command = next(arg for arg in done.args[1:] if not arg.startswith("-") and "=" not in arg)
     return GitError(f"git {command} failed: {_cause(done)}", hint="Mend what git reports, then try again.")
+
+
+def _refuse_if_cloned(git_dir: Path) -> None:
+    """A checkout can carry a whole repository as files, and git would run the commands in its config."""
+    outer = next((folder for folder in git_dir.parents if os.path.lexists(folder / ".git")), None)
+    if outer is None or git_dir.is_relative_to(outer / ".git"):
+        return
+    head = literal((git_dir / "HEAD").relative_to(outer).as_posix())
+    if _spawn(("ls-files", "--", head), outer, _neutral_environment(), b"").stdout:
+        raise CannotCheckError(
+            f"{git_dir} is a repository among the files that {outer} tracks, so its config is not trusted.",
+            hint=f"Run this from {outer}, or clone that folder first.",
+            code="not_a_repository",
+        )
 
 
 def _cause(done: Completed) -> str:

@@ -11,9 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from gittrail.governance.glossary import Term
 from gittrail.governance.profiles import DEFAULT_PRIORITY, Profile
 from gittrail.governance.words import words_of
-from gittrail.governance.yaml_file import YamlFile
+from gittrail.governance.yaml_file import MOST_PROBLEMS, YamlFile
 
-MOST_PROBLEMS = 20
 # Valid for Spec Kitty, and without effect here.
 _OTHER_PROFILE_KEYS = (
     *("applies_to_languages", "avatar_image", "capabilities", "description", "directive_references"),
@@ -139,8 +138,7 @@ def _terms(file: YamlFile) -> Iterator[Term]:
         if not isinstance(entry, dict):
             file.report(("terms", index), "must have a surface and a definition")
             continue
-        if len(file.problems) < MOST_PROBLEMS:
-            file.report_unknown_keys(entry, known, ("terms", index))
+        file.report_unknown_keys(entry, known, ("terms", index))
         if read := file.validated(GlossaryEntry, entry, ("terms", index)):
             yield Term(
                 read.surface, read.definition, scope, read.confidence, read.status, read.synonyms_to_avoid

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 from gittrail.config.cache import cached
 from gittrail.errors import InvalidFileError
-from gittrail.git.objects import list_files, read_objects
+from gittrail.git.blobs import read_blobs
+from gittrail.git.objects import list_files
 from gittrail.governance.glossary import Term
 from gittrail.governance.profiles import BUILT_IN, Profile
-from gittrail.trail.files import list_folder, read_plain
+from gittrail.trail.files import list_folder, read_plain, too_large
 from gittrail.trail.workspace import Workspace
 
 PROFILES_DIR = ".kittify/profiles"
@@ -83,15 +84,20 @@ def _load(
         for name in sorted(names)
         if name.lower().endswith(suffixes) and not name.startswith(".") and "/" not in name
     ]
-    blobs = read_objects(workspace.repo, [entries[path].oid for path in paths]) if commit else []
-    committed = dict(zip(paths, blobs, strict=False))
+    # A committed link holds only its target's name, so it is followed on disk.
+    oids = {path: entries[path].oid for path in paths if commit and entries[path].mode != _LINK_MODE}
+    blobs = read_blobs(
+        workspace.repo, list(oids.values()), each=MAX_FILE_BYTES, total=MAX_FOLDER_BYTES + MAX_FILE_BYTES
+    )
     contents, problems = {}, []
     room = MAX_FOLDER_BYTES
     for path in paths:
         try:
-            # A committed link holds only its target's name, so it is followed on disk.
-            is_file = commit and entries[path].mode != _LINK_MODE
-            contents[path] = (committed[path] or b"") if is_file else _read(workspace, path)
+            blob = blobs.get(oids.get(path, ""))
+            content = blob.content if blob else _read(workspace, path)
+            if content is None:
+                raise too_large(path, MAX_FILE_BYTES)
+            contents[path] = content
         except OSError as error:
             problems.append(f"{path}: {error.strerror}")
         room -= len(contents.get(path, b""))

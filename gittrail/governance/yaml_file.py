@@ -8,8 +8,11 @@ import yaml
 from gittrail.config.validation import InvalidDataError, Location, Problem, likely_slip, nearest, validate
 
 T = TypeVar("T")
+MOST_PROBLEMS = 20
 MAX_DEPTH = 40
-MAX_VALUES = 500_000
+MAX_VALUES = 200_000
+MAX_CHARACTERS = 4 * 2**20
+_TOO_MUCH = f"holds more than the limit of {MAX_VALUES:,} values, {MAX_DEPTH} levels or {MAX_CHARACTERS >> 20} MiB of text"
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -27,6 +30,7 @@ class YamlFile:
         self.data: dict[str, Any] | None = None
         """None if the file cannot be read."""
         self._lines: dict[Location, int] = {(): 1}
+        self._characters = 0
         try:
             self.data = self._parse(content)
         except _RefusedError as error:
@@ -38,7 +42,7 @@ class YamlFile:
 
     def report_unknown_keys(self, table: Iterable[str], known: list[str], location: Location = ()) -> None:
         for key in table:
-            if key not in known:
+            if key not in known and len(self.problems) < MOST_PROBLEMS:
                 self.report(
                     (*location, key), f"unknown key; the nearest valid one is '{nearest(key, known)}'"
                 )
@@ -53,7 +57,7 @@ class YamlFile:
 
     def _parse(self, content: bytes) -> dict[str, Any]:
         try:
-            _check_depth(content)
+            _check_size(content)
             root = yaml.compose(content, _Loader)
         except yaml.MarkedYAMLError as error:
             raise _syntax_error(error, content) from None
@@ -67,9 +71,10 @@ class YamlFile:
 
     def _plain(self, node: yaml.Node, location: Location) -> Any:
         line = self._lines.setdefault(location, node.start_mark.line + 1)
+        self._characters += len(node.value)
         # Aliases can make a small file stand for an endless value.
-        if len(location) > MAX_DEPTH or len(self._lines) > MAX_VALUES:
-            raise _RefusedError(line, f"holds more than {MAX_VALUES} values or {MAX_DEPTH} levels")
+        if len(location) > MAX_DEPTH or len(self._lines) > MAX_VALUES or self._characters > MAX_CHARACTERS:
+            raise _RefusedError(line, _TOO_MUCH)
         if isinstance(node, yaml.ScalarNode):
             return None if node.tag.endswith(":null") else node.value.strip()
         if isinstance(node, yaml.SequenceNode):
@@ -79,6 +84,7 @@ class YamlFile:
             line = key_node.start_mark.line + 1
             if not isinstance(key_node, yaml.ScalarNode):
                 raise _RefusedError(line, "a key must be plain text")
+            self._characters += len(key_node.value)
             key = key_node.value.strip().lower().replace("-", "_")
             if (*location, key) in self._lines:
                 raise _RefusedError(line, f"the key '{key_node.value}' is given twice")
@@ -89,14 +95,15 @@ class YamlFile:
         return {key: value for key, value in table.items() if value is not None}
 
 
-def _check_depth(content: bytes) -> None:
-    """libyaml composes by recursion, and crashes the process on deep input."""
+def _check_size(content: bytes) -> None:
+    """Before anything is built: libyaml composes by recursion, and crashes the process on deep input."""
     depth = 0
-    for event in yaml.parse(content, _Loader):
+    for count, event in enumerate(yaml.parse(content, _Loader)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MAX_DEPTH:
+        if depth > MAX_DEPTH or count > 3 * MAX_VALUES:  # A value has at most a key, a start and an end.
             line = event.start_mark.line + 1 if event.start_mark else 1
-            raise _RefusedError(line, f"nested more than {MAX_DEPTH} levels deep")
+            cause = f"nested more than {MAX_DEPTH} levels deep" if depth > MAX_DEPTH else _TOO_MUCH
+            raise _RefusedError(line, cause)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, content: bytes) -> _RefusedError:

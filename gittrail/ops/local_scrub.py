@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from gittrail.ops.trace_scrubbing import scrub_traces
 from gittrail.trail import files
 from gittrail.trail.scrubbing import Scrubber
 from gittrail.trail.workspace import Workspace
@@ -11,7 +12,7 @@ from gittrail.trail.workspace import Workspace
 def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
     """In every checkout. Returns the files changed."""
     checkouts = (workspace, *workspace.others)
-    changed = []
+    changed = scrub_traces(workspace, scrubber)  # First: it seals the open Ops' stages in the journal again.
     for folder in dict.fromkeys(folder for home in checkouts for folder in home.journal.folders()):
         for file in _plain_files(folder):
             content = files.read_plain(file)
@@ -22,7 +23,7 @@ def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
             else:
                 files.replace(folder, file.relative_to(folder).as_posix(), scrubbed, durable=True)
             changed.append(str(file))
-    return changed
+    return list(dict.fromkeys(changed))
 
 
 def _plain_files(folder: Path) -> Iterator[Path]:

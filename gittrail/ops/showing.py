@@ -39,7 +39,8 @@ def show_op(workspace: Workspace, op_id: str, ref: str | None = None) -> Json:
 
 def erasures(workspace: Workspace, op: Op, commit: str | None = None) -> list[Json]:
     contents = (_content(workspace, path, commit) or b"" for path in op.files if op_id_of(path))
-    events = (parse_line(line) for content in contents for line in split_lines(content))
+    cue = f'"{ERASURE}"'.encode()
+    events = (parse_line(line) for content in contents for line in split_lines(content) if cue in line)
     return [event for event in events if event and event.get("event") == ERASURE]
 
 

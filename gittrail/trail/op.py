@@ -67,10 +67,10 @@ class Op:
 
     def absorb(self, path: str, content: bytes, first_line: int = 1) -> None:
         """Takes in the lines of the record, of an addendum or of the spine."""
-        self.files.append(path)
         if problem := too_many_lines(content, MAX_RECORD_LINES):
             self.damage.append(Damage(path, 1, f"unreadable: {problem}"))
             return
+        self.files.append(path)
         for number, line in enumerate(split_lines(content), first_line):
             event = parse_line(line) if len(line) <= MAX_LINE_BYTES else None
             if event is None:

@@ -14,8 +14,8 @@ from gittrail.config.settings import (
     unreadable_settings,
 )
 from gittrail.errors import CannotCheckError
+from gittrail.git.bounded import read_up_to
 from gittrail.git.checkout import other_checkouts
-from gittrail.git.objects import read_file
 from gittrail.git.refs import Primary, find_primary
 from gittrail.git.repo import Repo
 from gittrail.trail.files import read_plain
@@ -70,7 +70,9 @@ class Workspace:
         return self.parsed_settings.settings
 
     def settings_at(self, commit: str | None) -> ParsedSettings:
-        return self.parse_settings(read_file(self.repo, commit, SETTINGS_FILE) if commit else None)
+        return self.parse_settings(
+            read_up_to(self.repo, commit, SETTINGS_FILE, MAX_SETTINGS_BYTES) if commit else None
+        )
 
     def parse_settings(self, content: bytes | None) -> ParsedSettings:
         return cached(self.cache_dir, content, parse_settings) if content else ParsedSettings()

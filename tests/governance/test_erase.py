@@ -175,7 +175,14 @@ def test_everything_that_stays_on_this_machine_is_scrubbed(repo, tmp_path):
     repo.write(f"kitty-ops/{op}.jsonl", f"{LEAK}\n")
     repo.cli("gate", "--fix")
     (repo.path / GLOSSARY).unlink()
-    places = ("copies/", "notes/main/turns", "notes/worktree-other/turns", "hook-errors", "replaced/")
+    places = (
+        "copies/",
+        "notes/main/turns",
+        "notes/worktree-other/turns",
+        "hook-errors",
+        "replaced/",
+        "traces/",
+    )
     assert [place for place in places if not any(place in path for path in holders(repo, CUE))] == []
     cache = repo.workspace().cache_dir
     assert any(CUE.encode() in file.read_bytes() for file in cache.iterdir())
