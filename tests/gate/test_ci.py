@@ -1,0 +1,254 @@
+"""Finding the base on GitHub Actions and GitLab CI, by way of the shipped Action and job."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+import yaml
+from junitparser import JUnitXml
+
+from gittrail.errors import CannotCheckError
+from tests.gate.forge import (
+    ZEROS,
+    Event,
+    check_out,
+    github_variables,
+    gitlab_variables,
+    happen,
+    run_steps,
+    shipped,
+)
+from tests.gate.scenes import (
+    EDITED,
+    RECORD,
+    SETTINGS,
+    SPINE,
+    found,
+    on_main,
+    path_of,
+    record,
+    server_of,
+    whole,
+)
+from tests.support import PROJECT, Checkout, lines, op_id, started
+
+PUSHES = ["push", "forced push", "first push", "new branch", "rebased branch", "tag", "schedule"]
+ACTION = shipped("action/action.yml")
+JOB = shipped("gitlab/gate.yml")["gittrail"]
+
+
+def run_action(runner, event, *, install=False, more=None, **inputs):
+    given = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | inputs
+    variables = github_variables(event, runner) | (more or {})
+    name = variables["GITHUB_EVENT_NAME"]
+    values = {f"inputs.{key}": value for key, value in given.items()} | {
+        "inputs.check != 'none'": given["check"] != "none",
+        "steps.python.outputs.python-path": sys.executable,
+        "github.event_name == 'push' && github.event.before || ''": event.base if name == "push" else "",
+        "github.event.pull_request.head.sha": event.head if name.startswith("pull_request") else "",
+    }
+    steps = [step for step in ACTION["runs"]["steps"] if install or step.get("name") != "Install gittrail"]
+    return run_steps(runner, steps, variables, values)
+
+
+def victim(kind):
+    return path_of(1) if kind == "forced push" else RECORD
+
+
+@pytest.mark.parametrize("honest", [True, False])
+@pytest.mark.parametrize("kind", [*PUSHES, "pull request", "pull request target", "merge queue"])
+def test_the_action_on_a_default_shallow_checkout(team, kind, honest):
+    event = happen(team, kind, honest=honest)
+    runner = check_out(team, event, shallow=True)
+    done = run_action(runner, event)
+    assert done.returncode == (0 if honest else 1), done.stdout + done.stderr
+    assert (f"::error file={victim(kind)},title=gittrail " in done.stdout) != honest
+    assert f"gate {'passed' if honest else 'failed'}" in runner.read("../summary.md")
+    assert " 0 commits" not in done.stdout
+
+
+@pytest.mark.parametrize("honest", [True, False])
+@pytest.mark.parametrize("kind", [*PUSHES, "merge request", "merged result"])
+def test_the_gitlab_job(team, kind, honest):
+    event = happen(team, kind, honest=honest)
+    runner = check_out(team, event, shallow=False)
+    script = "\n".join(JOB["script"])
+    done = runner.run("sh", "-ec", script, env=gitlab_variables(event, runner), status=0 if honest else 1)
+    (suite,) = JUnitXml.fromfile(str(runner.path / JOB["artifacts"]["reports"]["junit"]))
+    failed = [case.name.split()[0] for case in suite if not case.is_passed]
+    assert failed == ([] if honest else [victim(kind)]) and " 0 commits" not in done.stdout
+
+
+@pytest.fixture
+def in_ci(monkeypatch):
+    def enter(variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+
+    return enter
+
+
+@pytest.mark.parametrize("variables", [github_variables, gitlab_variables])
+@pytest.mark.parametrize(
+    ("kind", "shallow", "code"),
+    [
+        ("push", True, "shallow_history"),
+        ("schedule", True, "shallow_history"),
+        ("new branch", True, "shallow_history"),
+        ("forced push", False, "missing_base"),
+    ],
+)
+def test_missing_history_fails_closed(team, in_ci, variables, kind, shallow, code):
+    event = happen(team, kind, honest=False)
+    runner = check_out(team, event, shallow=shallow)
+    in_ci(variables(event, runner))
+    with pytest.raises(CannotCheckError) as refusal:
+        whole(runner)
+    assert refusal.value.code == code
+    runner.run("sh", "-c", refusal.value.hint.split("`")[1])
+    assert [violation.path for violation in whole(runner).violations] == [victim(kind)]
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+def test_a_pull_requests_merge_ref_needs_more_history(team, in_ci, depth):
+    event = happen(team, "pull request", honest=False)
+    runner = check_out(team, event, shallow=True)
+    runner.git("fetch", "-q", f"--depth={depth}", "origin", event.ref)
+    in_ci(github_variables(event, runner))
+    with pytest.raises(CannotCheckError, match="shallow"):
+        whole(runner)
+
+
+def test_the_provider_names_the_primary_and_a_push_cannot_excuse_itself(team, in_ci):
+    before = team.head()
+    head = team.commit(files={RECORD: EDITED, SETTINGS: 'primary = "other"\n[gate.roots]\n'})
+    team.git("push", "-q", "origin", "topic:main", "topic:other")
+    event = Event("push", "refs/heads/main", head, before, head)
+    runner = check_out(team, event, shallow=False)
+    in_ci(github_variables(event, runner))
+    assert found(whole(runner)) == [(RECORD, "modified", "commit")]
+    assert runner.json("gate", "--base", before, status=1)["base"] == before
+
+
+def test_a_stacked_pull_request_starts_at_its_target(team, in_ci):
+    target = team.commit(files=record(1))
+    team.git("push", "-q", "origin", "topic:lower")
+    head = team.commit(files=record(1, actor="someone else"))
+    team.git("push", "-q", "origin", "topic")
+    event = Event("merge request", "refs/heads/topic", head, target, head)
+    runner = check_out(team, event, shallow=False)
+    in_ci(gitlab_variables(event, runner) | {"CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "lower"})
+    verdict = whole(runner)
+    assert verdict.base == target and found(verdict) == [(path_of(1), "modified", "commit")]
+
+
+def test_a_job_run_again_after_the_merge_gives_the_same_verdict(team, in_ci):
+    event = happen(team, "pull request", honest=False)
+    team.git("push", "-q", "origin", "HEAD:main")
+    runner = check_out(team, event, shallow=False)
+    in_ci(github_variables(event, runner))
+    assert found(whole(runner)) == [(RECORD, "modified", "commit")]
+
+
+def test_a_deleted_branch_passes(team, in_ci):
+    in_ci(github_variables(Event("push", "refs/heads/gone", team.head(), team.head(), ZEROS), team))
+    assert whole(team).ok
+
+
+def test_a_repository_that_is_not_the_pipelines_ignores_the_event(team, in_ci, tmp_path):
+    in_ci(
+        github_variables(
+            Event("push", "refs/heads/main", "a" * 40, "b" * 40, "a" * 40), Checkout(tmp_path / "other")
+        )
+    )
+    assert whole(team).head == team.head()
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"pull_request": {"head": {"sha": "--output=made"}}}'])
+def test_an_unusable_event_fails_closed(team, content):
+    variables = github_variables(Event("push", "refs/heads/main", team.head()), team)
+    team.write("../event.json", content)
+    assert team.error("gate", env=variables, status=2)["error"] == "missing_base" and team.status() == []
+
+
+def test_the_actions_inputs(team):
+    on_main(team, {RECORD: EDITED})
+    before = team.head()
+    head = team.commit(files={"vat.py": "RATE = 0.2\n"})
+    team.git("push", "-q", "origin", "topic:main")
+    event = Event("push", "refs/heads/main", head, before, head)
+    runner = check_out(team, event, shallow=False)
+    assert run_action(runner, event, junit="a folder/gate.xml").returncode == 0
+    assert (runner.path / "a folder/gate.xml").exists()
+    assert RECORD in run_action(runner, event, check="all").stdout
+    assert "::error file=vat.py" in run_action(runner, event, **{"require-ops": "true"}).stdout
+    assert run_action(runner, event, check="evnt").returncode == 2
+    assert run_action(runner, event, **{"require-ops": "yes"}).returncode == 2
+
+
+@pytest.mark.skipif(not os.environ.get("GITTRAIL_TEST_INSTALL"), reason="GITTRAIL_TEST_INSTALL is not set")
+@pytest.mark.parametrize("provider", ["github", "gitlab"])
+def test_the_install_step(team, tmp_path, provider):
+    event = happen(team, "push", honest=False)
+    runner = check_out(team, event, shallow=False)
+    runner.write("pip/__main__.py", "raise SystemExit('the checkout was imported')")
+    runner.write("pip/__init__.py", "")
+    if provider == "github":
+        path_file = runner.write("../path", "")
+        more = {
+            "RUNNER_TEMP": tmp_path,
+            "GITHUB_ACTION_PATH": PROJECT / "hooks/action",
+            "GITHUB_PATH": path_file,
+        }
+        assert run_action(runner, event, install=True, more=more, check="none").returncode == 0
+        done = run_action(runner, event, more={"PATH": f"{path_file.read_text().strip()}:{os.defpath}"})
+    else:
+        runner.run(sys.executable, "-I", "-m", "venv", tmp_path / "image")
+        more = {"PATH": f"{tmp_path}/image/bin:{os.defpath}", "GITTRAIL_SOURCE": f"git+{PROJECT.as_uri()}"}
+        script = "\n".join(JOB["before_script"] + JOB["script"])
+        done = runner.run("sh", "-ec", script, env=gitlab_variables(event, runner) | more, status=None)
+    assert done.returncode == 1 and f"{RECORD} was edited" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("settings", ["", "[commit]\nenabled = false\n"])
+def test_the_scheduled_sweep_opens_one_pull_request(team, tmp_path, settings):
+    head = on_main(team, {path_of(1): lines(started(op_id(1))), SETTINGS: settings})
+    team.git("push", "-q", "origin", "main")
+    event = Event("schedule", "refs/heads/main", head)
+    runner = check_out(team, event, shallow=False)
+    opened = team.write("../opened", "")
+    stand_in = f'#!/bin/sh\nif [ "$2" = list ]; then cat {opened}; else echo "$*" >> {opened}; fi\n'
+    team.write("../bin/gh", stand_in).chmod(0o755)
+    variables = github_variables(event, runner) | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    steps = shipped("github/sweep.yml")["jobs"]["sweep"]["steps"]
+    for _ in range(2):
+        runner.git("switch", "-q", "--detach", head)
+        done = run_steps(runner, steps, variables, {"secrets.SWEEP_TOKEN": "none"})
+        assert done.returncode == 0, done.stderr
+    assert opened.read_text().count("pr create") == 1
+    server = server_of(team)
+    assert server.git("diff", "--name-only", "main", "gittrail-sweep") == SPINE
+    assert json.loads(server.git("show", f"gittrail-sweep:{SPINE}").splitlines()[-1])[
+        "invocation_id"
+    ] == op_id(1)
+    assert server.json("gate", "--base", "main", "--head", "gittrail-sweep")["ok"]
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_the_action_and_the_workflows_pass_actionlint(empty):
+    shutil.copytree(PROJECT / "hooks/action", empty.path / "action")
+    for file in (PROJECT / "hooks/github").iterdir():
+        empty.write(
+            f".github/workflows/{file.name}",
+            file.read_text().replace("OWNER/gittrail/hooks/action@COMMIT", "./action"),
+        )
+    # actionlint reads only the metadata of an Action, so its steps are given as a workflow too.
+    inputs = {name: spec | {"type": "string"} for name, spec in ACTION["inputs"].items()}
+    job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
+    empty.write(
+        ".github/workflows/steps.yml",
+        yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}),
+    )
+    assert empty.run("actionlint").stdout == ""
