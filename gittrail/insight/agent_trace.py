@@ -1,16 +1,14 @@
 """Ops as Agent Trace 0.1.0 records."""
 
 import re
-from collections.abc import Iterator
-from uuid import UUID
-
-from ulid import ULID
+from collections.abc import Iterable, Iterator
 
 from gittrail import __version__
-from gittrail.git.blobs import read_blobs
+from gittrail.git.blob_reader import BlobReader
 from gittrail.git.repo import Repo
-from gittrail.insight.edits import Edit
+from gittrail.insight.edits import added_ranges
 from gittrail.insight.facts import stated_model, worked_until
+from gittrail.ops.spans import _trace_id as trace_id
 from gittrail.trail.events import Json
 from gittrail.trail.op import Op
 
@@ -21,53 +19,59 @@ _MAX_MODEL_LENGTH = 250
 _PERSON = "operator"
 
 
-def agent_traces(repo: Repo, ops: list[Op], repository: str) -> Iterator[Json]:
-    """Lines count as the Op left each file, so `vcs` names a linked commit only if it holds those files."""
-    edits = {op: [Edit(op, file) for file in op.changed_files if file.get("blob")] for op in ops}
-    links = {op: [sha for sha in op.commits if _FULL_ID.fullmatch(sha)] for op in ops}
-    names = [f"{sha}:{edit.path}" for op in ops for sha in links[op] for edit in edits[op]]
-    askable = [name for name in names if name.isprintable() and "./" not in name]
-    blobs = {name: blob.oid for name, blob in read_blobs(repo, askable, each=-1, total=0).items()}
+def agent_traces(repo: Repo, ops: Iterable[Op], repository: str) -> Iterator[Json]:
+    blobs = BlobReader(repo)
     for op in ops:
-        holding = (
-            sha
-            for sha in links[op]
-            if all(blobs.get(f"{sha}:{edit.path}") == edit.blob for edit in edits[op])
-        )
-        yield _record(op, edits[op], next(holding, None), repository)
+        files = [file for file in op.changed_files if isinstance(file.get("blob"), str)]
+        yield _record(op, files, _revision(blobs, op, files) if op.commits else None, repository)
 
 
-def _record(op: Op, edits: list[Edit], revision: str | None, repository: str) -> Json:
+def _revision(blobs: BlobReader, op: Op, files: list[Json]) -> str | None:
+    """Lines count as the Op left each file, so only a linked commit that holds those very files will do."""
+    for sha in filter(_FULL_ID.fullmatch, op.commits):
+        found = (_is_plain(file["path"]) and blobs.read(f"{sha}:{file['path']}", -1) for file in files)
+        if all(blob and blob.oid == file["blob"] for blob, file in zip(found, files, strict=True)):
+            return sha
+    return None
+
+
+def _is_plain(path: str) -> bool:
+    return path.isprintable() and not path.startswith(("./", "../"))
+
+
+def _record(op: Op, files: list[Json], revision: str | None, repository: str) -> Json:
     contributor = _contributor(op)
-    # 26 digits can spell more than a ULID's 128 bits.
-    ulid = ULID.from_str(min(op.id[0], "7") + op.id[1:])
+    digits = trace_id(op.id)
     moment = worked_until(op) or op.started_at
     return {
         "version": "0.1.0",
-        "id": str(UUID(bytes=ulid.bytes, version=4)),
+        "id": f"{digits[:8]}-{digits[8:12]}-4{digits[13:16]}-8{digits[17:20]}-{digits[20:]}",
         "timestamp": moment.isoformat() if moment else "1970-01-01T00:00:00+00:00",
         **({"vcs": {"type": "git", "revision": revision}} if revision else {}),
         "tool": {"name": "gittrail", "version": __version__},
         "files": [
             {
-                "path": edit.path,
+                "path": file["path"],
                 "conversations": [
                     {
                         "contributor": contributor,
-                        "ranges": [{"start_line": first, "end_line": last} for first, last in edit.ranges],
+                        "ranges": [
+                            {"start_line": first, "end_line": last} for first, last in added_ranges(file)
+                        ],
                     }
                 ],
             }
-            for edit in edits
+            for file in files
         ],
         "metadata": {
             _VENDOR: {
                 "repository": repository,
                 "invocation_id": op.id,
-                **{key: op.opened(key) for key in ("actor", "profile_id", "request_text")},
+                "actor": op.opened("actor"),
+                "request_text": op.opened("request_text"),
                 "outcome": op.closed("outcome"),
                 "lane": op.lane,
-                "blobs": {edit.path: edit.blob for edit in edits},
+                "blobs": {file["path"]: file["blob"] for file in files},
             }
         },
     }

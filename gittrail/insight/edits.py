@@ -23,6 +23,12 @@ def is_trivial(line: bytes) -> bool:
     return not _WORDY.match(line)
 
 
+def added_ranges(file: Json) -> list[tuple[int, int]]:
+    """The first and last number of each run of added lines, as the Op left the file."""
+    pairs = _RANGE.findall(str(file.get("at", "")))[:MAX_RECORDED_RUNS]
+    return [pair for first, last in pairs if (pair := (int(first), int(last)))[0] <= pair[1]]
+
+
 class Text:
     """One version of a file. Lines count from 1, with an edge on either side."""
 
@@ -68,9 +74,7 @@ class Edit:
 
     @cached_property
     def ranges(self) -> list[tuple[int, int]]:
-        """The first and last number of each run of added lines, as the Op left the file."""
-        pairs = _RANGE.findall(str(self._file.get("at", "")))[:MAX_RECORDED_RUNS]
-        return [(int(first), int(last)) for first, last in pairs if int(first) <= int(last)]
+        return added_ranges(self._file)
 
     @cached_property
     def _hunks(self) -> list[_Hunk]:

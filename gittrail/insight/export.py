@@ -1,7 +1,5 @@
 """The trail in other tools' formats, as a stream of text."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -9,6 +7,7 @@ from itertools import chain, islice
 from gittrail.insight.facts import flat_facts, repository_name
 from gittrail.ops.requests import check_choice
 from gittrail.ops.spans import export_request, op_span
+from gittrail.trail.events import Json
 from gittrail.trail.inert import clean, json_text
 from gittrail.trail.op import Op
 from gittrail.trail.query import Query, select_ops
@@ -25,34 +24,36 @@ def export(workspace: Workspace, query: Query, form: str, repository: str | None
     check_choice("format", form, FORMATS)
     name = repository or repository_name(workspace.repo)
     ops = select_ops(workspace, query)
-    batches = iter(lambda: list(islice(ops, _BATCH)), [])
     if form == "csv":
-        return _csv(batches, name)
+        return _csv(ops, name)
+    records: Iterator[Json]
     if form == "otlp":
+        batches = iter(lambda: list(map(op_span, islice(ops, _BATCH))), [])
         # A trail with no Op is still one request, which a parser accepts where it would refuse nothing.
-        records = (export_request(map(op_span, batch), name) for batch in chain([next(batches, [])], batches))
+        records = (export_request(spans, name) for spans in chain([next(batches, [])], batches))
     elif form == "agent-trace":
         from gittrail.insight.agent_trace import agent_traces
 
-        records = (record for batch in batches for record in agent_traces(workspace.repo, batch, name))
+        records = agent_traces(workspace.repo, ops, name)
     else:
         records = ({"repository": name, **flat_facts(op)} for op in ops)
     return (f"{json_text(record)}\n" for record in records)
 
 
-def _csv(batches: Iterator[list[Op]], repository: str) -> Iterator[str]:
+def _csv(ops: Iterator[Op], repository: str) -> Iterator[str]:
     yield ",".join(["repository", *flat_facts(Op(""))]) + "\n"
-    for batch in batches:
-        text = io.StringIO()
-        rows = (map(_cell, (repository, *flat_facts(op).values())) for op in batch)
-        csv.writer(text, lineterminator="\n").writerows(rows)
-        yield text.getvalue()
+    name = _cell(repository)
+    for op in ops:
+        cells = ["" if value is None else _cell(value) for value in flat_facts(op).values()]
+        yield f"{name},{','.join(cells)}\n"
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, list):
-        value = "\n".join(value)
-    if not value or not isinstance(value, str):
-        return value
-    text = clean(value.replace("\r\n", "\n"))
-    return f"'{text}" if _FORMULA.match(text) else text
+def _cell(value: object) -> str:
+    """Quoting by hand takes half the time of the csv module, which looks at each character."""
+    if not isinstance(value, str):
+        return _cell("\n".join(value)) if isinstance(value, list) else str(value)
+    if not (value.isprintable() and value[:1].isalnum() and "#" not in value):
+        value = clean(value.replace("\r\n", "\n"))
+        value = f"'{value}" if _FORMULA.match(value) else value
+    # Always quoted, since a spreadsheet may also split at a semicolon.
+    return value and '"' + value.replace('"', '""') + '"'

@@ -7,6 +7,7 @@ import re
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 # What a CI runner would take for a command of its own.
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[)", re.MULTILINE)
+_encode = json.JSONEncoder(check_circular=False).encode
 
 
 def clean(text: str) -> str:
@@ -21,4 +22,5 @@ def one_line(text: object, width: int | None = None) -> str:
 
 def json_text(value: object, indent: int | None = None) -> str:
     """The same value to a parser."""
-    return json.dumps(value, indent=indent).replace("##", "#\\u0023").replace("\x7f", "\\u007f")
+    text = json.dumps(value, indent=indent) if indent else _encode(value)
+    return text.replace("##", "#\\u0023").replace("\x7f", "\\u007f")
