@@ -58,8 +58,15 @@ _RANGES = {
 }
 
 
-@dataclass(frozen=True)
-class NewPenalty(Closed):
+class _Section(Closed):
+    """Every command loads these, and each method that `dataclass` generates adds to its start."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+
+@dataclass(eq=False, repr=False)
+class NewPenalty(_Section):
     """A project's own penalty. It fires on a path, a keyword or a caller's signal of its name."""
 
     deduction: int
@@ -73,8 +80,10 @@ class NewPenalty(Closed):
         _check_patterns(self.paths)
 
 
-@dataclass(frozen=True)
-class LedgerSettings(Closed):
+@dataclass(eq=False, repr=False)
+class LedgerSettings(_Section):
+    """The rules that decide lanes and confidence."""
+
     critical_paths: tuple[str, ...] = ()
     module_roots: tuple[str, ...] = MODULE_ROOTS
     lane_a_files: int = 3
@@ -91,7 +100,7 @@ class LedgerSettings(Closed):
     new_penalties: dict[str, NewPenalty] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "module_roots", tuple(root.strip("/") for root in self.module_roots))
+        self.module_roots = tuple(root.strip("/") for root in self.module_roots)
         _check_patterns(self.critical_paths)
         for name, (least, most) in _RANGES.items():
             _check_range(name, getattr(self, name), least, most)

@@ -1,12 +1,15 @@
 """How paths and branches have moved, as the decision ledger asks it."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from gittrail.git.repo import Repo, literal
 
 _LOG = ("-c", "log.follow=false", "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--no-ext-diff")
 _NOT_OP_COMMITS = ("--invert-grep", "--basic-regexp", "--grep=^op(.*): ")
+_LOG_BYTES_READ = 2**15
 
 
 class CommitStat(NamedTuple):
@@ -20,6 +23,32 @@ def commits_behind(repo: Repo, head: str, tip: str, most: int) -> int:
     """Counts what landed on `tip`: a merged branch is one, and an Op commit is none."""
     options = ("--count", "--first-parent", f"--max-count={most}", *_NOT_OP_COMMITS)
     return int(repo.text("rev-list", *options, tip, f"^{head}", "--"))
+
+
+def only_commits_since(repo: Repo, earlier: str, head: str) -> bool:
+    """Whether HEAD's log shows that plain commits alone led from `earlier` to `head`. Starts no git."""
+    reached = head.encode()
+    with suppress(OSError), open(repo.git_dir / "logs/HEAD", "rb") as log:  # reftable has no such file.
+        log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_BYTES_READ))
+        for entry in reversed(log.read().splitlines()):
+            move, _, message = entry.partition(b"\t")
+            if reached == earlier.encode() or not message.startswith((b"commit: ", b"op(")):
+                break
+            if move.split(b" ")[1:2] != [reached]:
+                break
+            reached = move.partition(b" ")[0]
+    return reached == earlier.encode()
+
+
+def refs_stamp(repo: Repo, branches: Sequence[str]) -> str:
+    """Changes when one of these branches or origin's default moves, in either ref format. Starts no git."""
+    loose = (f"refs/{place}/{name}" for name in ("HEAD", *branches) for place in ("heads", "remotes/origin"))
+    stamps = []
+    for name in ("packed-refs", "reftable/tables.list", *loose):
+        with suppress(OSError):  # git replaces these files whole, so a move gives a new inode and time.
+            facts = os.stat(f"{repo.common_dir}/{name}")
+            stamps.append(f"{name} {facts.st_ino} {facts.st_ctime_ns} {facts.st_size}")
+    return " ".join([*branches, *stamps])
 
 
 def tracked_files(repo: Repo, paths: Sequence[str], globs: Sequence[str]) -> list[str]:

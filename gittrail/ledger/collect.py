@@ -2,11 +2,11 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from gittrail.config.ledger import MOST_COMMITS_COUNTED
-from gittrail.errors import GittrailError
-from gittrail.git.activity import commits_behind
+from gittrail.errors import GittrailError, WriteFailedError
+from gittrail.git.activity import commits_behind, only_commits_since
 from gittrail.ledger.named_paths import path_like_words
 from gittrail.ledger.slices import covered, overlap
 from gittrail.trail.events import Json
@@ -15,6 +15,7 @@ from gittrail.trail.snapshot import Snapshot
 from gittrail.trail.workspace import Workspace
 
 MAX_SPEC_BYTES = 4 * 2**20
+_BEHIND_NOTE = ("ledger", "behind")
 _MOST_OPEN_OPS = 20
 _MOST_LISTED = 50
 
@@ -32,17 +33,16 @@ def nothing_known() -> Json:
     }
 
 
-def collect(workspace: Workspace, request: Json, snapshot: Snapshot | None, primary_tip: str | None) -> Json:
+def collect(
+    workspace: Workspace, request: Json, snapshot: Snapshot | None, primary_tip: str | None, *, remember: bool
+) -> Json:
     facts = nothing_known()
     sources, head = facts["sources"], snapshot and snapshot["head"]
     sources["work_tree"] = {"status": "ok" if snapshot else "failed"}
     sources["primary_branch"] = {"status": "absent"}
     if head and primary_tip:
         with _asking("primary_branch", sources):
-            behind = head != primary_tip and commits_behind(
-                workspace.repo, head, primary_tip, MOST_COMMITS_COUNTED
-            )
-            facts["behind"] = int(behind)
+            facts["behind"] = _behind(workspace, head, primary_tip, remember)
     words = path_like_words(request["text"])
     if request["spec"]:
         with _asking("spec", sources):
@@ -60,6 +60,20 @@ def collect(workspace: Workspace, request: Json, snapshot: Snapshot | None, prim
         facts["unmerged"] = snapshot["unmerged"][:_MOST_LISTED]
         facts["unmerged_in_scope"] = covered(snapshot["unmerged"], paths)[:_MOST_LISTED]
     return facts
+
+
+def _behind(workspace: Workspace, head: str, tip: str, remember: bool) -> int:
+    """Counting walks the whole branch, so a count is kept until the primary moves or HEAD jumps."""
+    if head == tip:
+        return 0
+    known = workspace.journal.note(*_BEHIND_NOTE)
+    if known and known["tip"] == tip and only_commits_since(workspace.repo, known["head"], head):
+        return int(known["count"])
+    count = commits_behind(workspace.repo, head, tip, MOST_COMMITS_COUNTED)
+    if remember:
+        with suppress(WriteFailedError):
+            workspace.journal.put_note(*_BEHIND_NOTE, {"tip": tip, "head": head, "count": count})
+    return count
 
 
 def _ask_about_scope(

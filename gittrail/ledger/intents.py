@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
-from gittrail.governance.words import BREAK, Phrases, words_of
+from gittrail.governance.words import BREAK, Phrases, base_forms, words_of
 from gittrail.trail.events import Json
 
 KEYWORDS = {
     "new_feature": "add build create enable extend feat feature generate implement introduce scaffold "
     "support write",
     "bug_fix": "bug bugfix broken crash debug error fail failure fix flaky hang hotfix incorrect leak mend "
-    "patch regression remediate repair resolve revert wrong not_working doesn't_work",
+    "patch regression remediate repair resolve revert wrong not_working doesn_t_work "
+    "blank exception freeze missing stuck",
     "quick_fix": "changelog comment docs docstring document documentation format lint readme reword tweak "
     "typo wording add_test add_a_test add_unit_test add_regression_test add_a_regression_test write_test",
     "refactor": "clean_up cleanup consolidate decompose decouple dedupe deduplicate extract migrate move "
@@ -35,10 +36,14 @@ _Keywords = tuple[tuple[str, tuple[str, ...]], ...]
 
 def read_intents(request: Json, routing: Json, own_keywords: Json) -> Json:
     """The main intent, or None; a second job that the request asks for; whether it asks for anything new."""
-    phrases = _phrases(tuple((intent, tuple(words)) for intent, words in own_keywords.items()))
+    words = words_of(request["text"][:_CHARACTERS_READ])
+    index = _index(tuple((intent, tuple(keywords)) for intent, keywords in own_keywords.items()))
+    # Most keywords are not in the request, and a table of them all takes longer to build than to search.
+    present = index.keys() & chain.from_iterable(map(base_forms, words))
+    phrases = _phrases(tuple(entry for first in sorted(present) for entry in index[first]))
     hits = [
         (intent, clause[0] == keyword)
-        for clause in _clauses(words_of(request["text"][:_CHARACTERS_READ]))
+        for clause in _clauses(words)
         for (intent, keyword), *_ in islice(phrases.find(clause), 3)
     ]
     found = [intent for intent, _ in hits]
@@ -56,7 +61,7 @@ def read_intents(request: Json, routing: Json, own_keywords: Json) -> Json:
 
 def mentions(text: str, keywords: Sequence[str]) -> str | None:
     """The first of the keywords that the text holds."""
-    found = _phrases((("", tuple(keywords)),), built_in=False).find(words_of(text)) if keywords else ()
+    found = _phrases(tuple(("", keyword) for keyword in keywords)).find(words_of(text)) if keywords else ()
     return next((hits[0][1] for hits in found), None)
 
 
@@ -76,7 +81,18 @@ def _clauses(words: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 @lru_cache
-def _phrases(own: _Keywords, *, built_in: bool = True) -> Phrases[tuple[str, str]]:
-    """The project's own come first, so they win where a word is in both."""
-    shipped = ((intent, words.split()) for intent, words in KEYWORDS.items() if built_in)
-    return Phrases((word, (intent, word)) for intent, words in (*own, *shipped) for word in words)
+def _index(own: _Keywords) -> dict[str, list[tuple[str, str]]]:
+    """Each intent and keyword, by first word. The project's own come first, and so win a tie."""
+    index: dict[str, list[tuple[str, str]]] = {}
+    for intent, keywords in own:
+        for keyword in keywords:
+            index.setdefault("".join(words_of(keyword)[:1]), []).append((intent, keyword.casefold()))
+    for intent, listed in KEYWORDS.items():
+        for keyword in listed.split():
+            index.setdefault(keyword.partition("_")[0], []).append((intent, keyword))
+    return index
+
+
+@lru_cache(maxsize=2**12)
+def _phrases(entries: tuple[tuple[str, str], ...]) -> Phrases[tuple[str, str]]:
+    return Phrases((keyword, (intent, keyword)) for intent, keyword in entries)

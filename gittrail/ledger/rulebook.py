@@ -7,17 +7,16 @@ from gittrail import __version__
 from gittrail.config.ledger import LedgerSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import WriteFailedError
+from gittrail.git.activity import refs_stamp
 from gittrail.git.objects import read_objects
-from gittrail.git.refs import find_primary
+from gittrail.git.refs import CONVENTIONAL_PRIMARIES, find_primary
 from gittrail.governance.glossary import Glossary, Scan
 from gittrail.governance.loading import GLOSSARIES_DIR, load_terms
 from gittrail.governance.router import Route
 from gittrail.governance.words import Phrases, words_of
 from gittrail.ledger.rules import stored_settings
 from gittrail.trail.events import Json
-from gittrail.trail.frozen import trusted_primary
 from gittrail.trail.layout import is_op_id
-from gittrail.trail.reading import TrailReader
 from gittrail.trail.workspace import Workspace
 
 _NOTE = ("ledger", "primary")
@@ -33,7 +32,11 @@ def settings_as_rules(workspace: Workspace, settings: LedgerSettings, commit: st
     named = {
         name: each.review for name, each in settings.new_penalties.items() if is_op_id(each.review or "")
     }
-    reviews = TrailReader(workspace, commit).ops(map(str, named.values())) if named else ()
+    if not named:
+        return stored_settings(settings)
+    from gittrail.trail.reading import TrailReader
+
+    reviews = TrailReader(workspace, commit).ops(map(str, named.values()))
     reviewed = [
         name
         for name, op in zip(named, reviews, strict=True)
@@ -44,32 +47,40 @@ def settings_as_rules(workspace: Workspace, settings: LedgerSettings, commit: st
 
 def primary_rules(workspace: Workspace, *, remember: bool = True) -> Json:
     """The primary's tip, its settings and its ambiguous terms. They are read again only when it moves."""
-    primary = find_primary(workspace.repo, None)
-    if workspace.settings.primary not in (None, primary and primary.name):
-        primary = trusted_primary(workspace)
+    repo, named = workspace.repo, workspace.settings.primary
+    known = workspace.journal.note(*_NOTE) or {}
+    known = known if known.get("version") == __version__ else {}
+    stamp = refs_stamp(repo, sorted({*CONVENTIONAL_PRIMARIES, named or known.get("name") or "main"}))
+    if known.get("stamp") == stamp and named in (None, known["name"]):
+        return known
+    primary = find_primary(repo, None)
+    if named not in (None, primary and primary.name):
+        from gittrail.trail.frozen import trusted_primary
+
+        primary, stamp = trusted_primary(workspace), ""
     if primary is None:
         return {"tip": None, "settings": None, "ambiguous": []}
     tip = primary.tips[0]
-    known = workspace.journal.note(*_NOTE) or {}
-    known = known if known.get("version") == __version__ else {}
-    if known.get("tip") == tip:
-        return known
-    content, glossaries = read_objects(workspace.repo, [f"{tip}:{SETTINGS_FILE}", f"{tip}:{GLOSSARIES_DIR}"])
-    listing = (glossaries or b"").hex()
-    found = {
-        "version": __version__,
-        "tip": tip,
-        "settings": settings_as_rules(workspace, workspace.parse_settings(content).settings.ledger, tip),
-        "glossaries": listing,
-        "ambiguous": known["ambiguous"] if known.get("glossaries") == listing else [],
-    }
-    if listing and known.get("glossaries") != listing:
-        senses = Counter(term.surface.casefold() for term in load_terms(workspace, tip)[0])
-        found["ambiguous"] = [surface for surface, count in senses.items() if count > 1]
-    if remember:
+    rules = known if known.get("tip") == tip else _rules_at(workspace, tip, known)
+    found = {**rules, "version": __version__, "name": primary.name, "stamp": stamp}
+    if remember and found != known:
         with suppress(WriteFailedError):
             workspace.journal.put_note(*_NOTE, found)
     return found
+
+
+def _rules_at(workspace: Workspace, tip: str, earlier: Json) -> Json:
+    content, glossaries = read_objects(workspace.repo, [f"{tip}:{SETTINGS_FILE}", f"{tip}:{GLOSSARIES_DIR}"])
+    listing = (glossaries or b"").hex()
+    if earlier.get("glossaries") == listing:
+        ambiguous = earlier["ambiguous"]
+    else:
+        senses = Counter(
+            term.surface.casefold() for term in (load_terms(workspace, tip)[0] if listing else ())
+        )
+        ambiguous = [surface for surface, count in senses.items() if count > 1]
+    settings = settings_as_rules(workspace, workspace.parse_settings(content).settings.ledger, tip)
+    return {"tip": tip, "settings": settings, "glossaries": listing, "ambiguous": ambiguous}
 
 
 def conflicts_on_primary(workspace: Workspace, primary: Json, text: str, known: list[str]) -> list[str]:

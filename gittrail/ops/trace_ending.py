@@ -7,11 +7,11 @@ from gittrail.config.ledger import MOST_FILES_LISTED
 from gittrail.ledger.chain import Trace
 from gittrail.ledger.judging import complete_work, judge_work, validate_work
 from gittrail.ledger.owners import has_codeowners, owners_of
+from gittrail.ledger.privacy import masked
 from gittrail.ops.requests import Reports
 from gittrail.ops.warnings import warn_on_failure
 from gittrail.trail.changes import FileChange
 from gittrail.trail.events import Json
-from gittrail.trail.masking import mask_values
 from gittrail.trail.workspace import Workspace
 
 ENDINGS = {"done": "merged", "failed": "escalated", "abandoned": "abandoned"}
@@ -22,16 +22,19 @@ _MOST_FILES_FOR_OWNERS = 200
 def change_facts(workspace: Workspace, changes: Sequence[FileChange] | None) -> Json:
     listed = [
         {
-            "path": workspace.mask(change.path),
+            "path": change.path,
             "status": change.status,
             "added": len(change.added),
             "removed": change.removed,
-            **({"from": workspace.mask(change.renamed_from)} if change.renamed_from else {}),
+            **({"from": change.renamed_from} if change.renamed_from else {}),
             **({"unread": True} if change.unread else {}),
         }
         for change in (changes or ())[:MOST_FILES_LISTED]
     ]
-    return {"changes": None if changes is None else listed, "file_count": len(changes or ())}
+    return {
+        "changes": changes and masked(listed, workspace.settings.privacy),
+        "file_count": len(changes or ()),
+    }
 
 
 def add_implementation(
@@ -62,8 +65,7 @@ def report_facts(workspace: Workspace, given: Reports, baseline: float | None = 
     if "coverage" in reports:
         last = (workspace.journal.note(*_COVERAGE_NOTE) or {}).get("percent")
         reports["coverage"]["baseline"] = last if baseline is None else baseline
-    masked: Json = mask_values(reports, workspace.settings.privacy)
-    return masked
+    return masked(reports, workspace.settings.privacy)
 
 
 def add_validation(trace: Trace, reports: Json, checks: Json | None = None, seconds: float = 0) -> None:

@@ -8,6 +8,7 @@ from gittrail.ledger.chain import Trace
 from gittrail.ledger.collect import collect
 from gittrail.ledger.intents import read_intents
 from gittrail.ledger.planning import plan
+from gittrail.ledger.privacy import masked
 from gittrail.ledger.rulebook import (
     conflicting_terms,
     conflicts_on_primary,
@@ -19,7 +20,6 @@ from gittrail.ledger.rules import Rules, stricter
 from gittrail.ops.governing import Governed, govern
 from gittrail.ops.requests import OpenRequest
 from gittrail.trail.events import Json
-from gittrail.trail.masking import mask_values
 from gittrail.trail.op import Op
 from gittrail.trail.snapshot import Snapshot
 from gittrail.trail.times import now
@@ -43,13 +43,14 @@ def start_trace(
         **{name: getattr(request, name) for name in ("mode", "profile", "action", "spec")},
         "paths": list(request.paths),
     }
-    knowledge = collect(workspace, asked, snapshot, primary["tip"])
+    knowledge = collect(workspace, asked, snapshot, primary["tip"], remember=not request.dry_run)
     if knowledge["scope"] or knowledge["unmerged"]:
-        knowledge = mask_values(knowledge, workspace.settings.privacy)
+        knowledge = masked(knowledge, workspace.settings.privacy)
     knowledge["sources"] |= _governance_health(governed)
 
     conflicts = conflicting_terms(governed.scan)
     conflicts += conflicts_on_primary(workspace, primary, request.text, conflicts)
+    conflicts = list(map(workspace.mask, conflicts))
     unrouted = Route(governed.profile_id, governed.action, "generic_fallback", "", problem="ROUTER_FAILED")
     routing = routing_answer(governed.route or unrouted, conflicts)
     received = {
