@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gittrail.api import Trail
+    from gittrail.api.trail import Trail
 
 __all__ = ["Trail", "__version__"]
 __version__ = "0.1.0"
@@ -12,7 +12,7 @@ __version__ = "0.1.0"
 def __getattr__(name: str) -> object:
     # Every hook imports this package, so the API loads only when asked for.
     if name == "Trail":
-        from gittrail.api import Trail
+        from gittrail.api.trail import Trail
 
         return Trail
     raise AttributeError(f"module 'gittrail' has no attribute {name!r}")

@@ -4,8 +4,9 @@ import os
 import sys
 from pathlib import Path
 
-from gittrail.cli.output import clean, note, print_json, say
+from gittrail.cli.output import note, print_json, say
 from gittrail.gate.verdict import Verdict
+from gittrail.trail.inert import clean
 
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 

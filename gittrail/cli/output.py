@@ -1,29 +1,15 @@
 """Everything that is printed goes through here, so stored text never reaches a terminal raw."""
 
-import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TextIO
 
 import click
 
-# Controls but for tab and line feed, and the characters that reorder or break a line.
-_UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-# What a CI runner would take for a command of its own.
-_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*:)(?=:)|(#)(?=#(?:vso)?\[)", re.MULTILINE)
+from gittrail.trail.inert import clean, json_text, one_line
+
 _COLOURS = {"done": "green", "open": "cyan", "failed": "red", "damaged": "red", "abandoned": "yellow"}
-
-
-def clean(text: str) -> str:
-    visible = _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-    return _WORKFLOW_COMMAND.sub(r"\g<0>\\", visible) if "::" in visible or "##" in visible else visible
-
-
-def one_line(text: object, width: int | None = None) -> str:
-    line = " ".join(("" if text is None else str(text)).split())
-    return f"{line[: width - 1]}…" if width and len(line) > width else line
 
 
 def say(text: str = "", *, label: str | None = None, colour: str | None = None) -> None:
@@ -45,7 +31,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 def print_json(value: object) -> None:
     """Indented for a person, one line for a program: indenting is several times slower."""
-    sys.stdout.write(_json_text(value, 2 if sys.stdout.isatty() else None) + "\n")
+    sys.stdout.write(json_text(value, 2 if sys.stdout.isatty() else None) + "\n")
 
 
 def print_json_array(values: Iterable[object]) -> None:
@@ -53,7 +39,7 @@ def print_json_array(values: Iterable[object]) -> None:
     indent = 2 if sys.stdout.isatty() else None
     opening = "["
     for value in values:
-        sys.stdout.write(f"{opening}\n{_json_text(value, indent)}")
+        sys.stdout.write(f"{opening}\n{json_text(value, indent)}")
         opening = ","
     sys.stdout.write("[]\n" if opening == "[" else "\n]\n")
 
@@ -88,11 +74,6 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         padded = [*map(set_cell_size, leading, widths), fitted]
         styled = (_styled(sys.stdout, cell, _COLOURS.get(cell.rstrip()), bold=not number) for cell in padded)
         sys.stdout.write("  ".join(styled) + "\n")
-
-
-def _json_text(value: object, indent: int | None) -> str:
-    """The same value to a parser, with nothing that a CI runner or a terminal would act on."""
-    return json.dumps(value, indent=indent).replace("##", "#\\u0023").replace("\x7f", "\\u007f")
 
 
 def _write(stream: TextIO, text: str, label: str | None, colour: str | None) -> None:

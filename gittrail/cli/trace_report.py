@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from gittrail.cli.decision_report import describe_constraint, describe_lane, print_summary
-from gittrail.cli.output import one_line, print_fields, print_json, print_table, say, warn
+from gittrail.cli.output import print_fields, print_json, print_table, say, warn
 from gittrail.ledger.describing import describe_stage
 from gittrail.trail.events import Json
+from gittrail.trail.inert import one_line
 
 _WIDEST_LINE = 400
 

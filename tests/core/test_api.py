@@ -72,3 +72,30 @@ def test_the_folder_wins_over_a_hooks_variables(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_INDEX_FILE", str(repo.path / ".git/index"))
     op = Trail(other.path).open("Round VAT").invocation_id
     assert other.events(op) and repo.status() == []
+
+
+def test_reading_back_gives_what_the_commands_print(repo):
+    trail = Trail(repo.path)
+    op = trail.open("Fix the VAT rounding", model="demo-model").invocation_id
+    repo.commit(files={"vat.py": "RATE = round(0.2, 2)\n"})
+    trail.close(op, outcome="done")
+    assert trail.why("vat.py:1") == repo.json("why", "vat.py:1")
+    assert trail.blame("vat.py") == repo.json("blame", "vat.py")
+    assert trail.stats() == repo.json("stats")
+    assert trail.stats(trail.ops(actor="claude"))["total"] == 1
+    assert trail.verify(op, model="demo-model")["ok"] and not trail.verify(op, model="other")["ok"]
+    assert trail.gate().ok
+    repo.write(f"kitty-ops/{op}.jsonl", "{}\n")
+    assert trail.gate(staged=True).violations[0].path == f"kitty-ops/{op}.jsonl"
+
+
+def test_a_pipeline_records_its_own_stages(repo):
+    trail = Trail(repo.path)
+    op = trail.open("Fix the VAT rounding", paths=["README.md"]).invocation_id
+    trail.traces.record(op, "task_decomposition", {"slices": [{"id": "readme", "paths": ["README.md"]}]})
+    trail.traces.override(op, lane="C", why="Tax rules need a second reader")
+    trail.close(op, outcome="done")
+    trail.traces.feedback(op, "y")
+    assert trail.traces.show(op) == repo.json("trace", "show", op)
+    assert [(row["trace_id"], row["lane"]) for row in trail.traces.list()] == [(op, "C")]
+    assert trail.traces.verify()["ok"] and trail.traces.replay(op)["same"] == 1

@@ -1,9 +1,10 @@
 import click
 
 from gittrail.cli.declare import subcommand
-from gittrail.cli.output import one_line, print_json, print_table, say
+from gittrail.cli.output import print_json, print_table, say
 from gittrail.insight.why import blame_file
 from gittrail.trail.events import Json
+from gittrail.trail.inert import one_line
 from gittrail.trail.workspace import Workspace
 
 _ID_DIGITS = 8

@@ -1,10 +1,11 @@
-"""The Python API. It calls the same functions as the command line."""
+"""`gittrail.Trail`. Recording is ready at once; the readers and the gate load when first used."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gittrail.errors import AlreadyClosedError
 from gittrail.ops.amending import amend_op
@@ -18,6 +19,10 @@ from gittrail.trail.events import Json, Mode, Outcome
 from gittrail.trail.op import Op
 from gittrail.trail.query import Query, select_ops
 from gittrail.trail.workspace import Workspace
+
+if TYPE_CHECKING:
+    from gittrail.api.traces import Traces
+    from gittrail.gate.verdict import Verdict
 
 StrPath = str | os.PathLike[str]
 
@@ -155,6 +160,55 @@ class Trail:
     def sweep(self, *, threshold_hours: float = DEFAULT_THRESHOLD_HOURS, dry_run: bool = False) -> Sweep:
         """Closes as abandoned the Ops that have been open for longer than the threshold."""
         return sweep(self._checkout(), threshold_hours=threshold_hours, close_stale=True, dry_run=dry_run)
+
+    def verify(
+        self,
+        op_id: str,
+        *,
+        mission: str | None = None,
+        wp: str | None = None,
+        action: str | None = None,
+        profile: str | None = None,
+        model: str | None = None,
+    ) -> Json:
+        """Whether the record bears the claim out, as `op verify --json` prints it."""
+        from gittrail.ops.claims import verify_claim
+
+        return verify_claim(
+            self._workspace(), op_id, mission=mission, wp=wp, action=action, profile=profile, model=model
+        ).to_json()
+
+    def gate(
+        self, *, staged: bool = False, base: str | None = None, head: str | None = None, whole: bool = False
+    ) -> "Verdict":
+        """Violations are in the verdict. A check that cannot be made raises `CannotCheckError`."""
+        from gittrail.gate.check import check_gate
+
+        return check_gate(self._workspace(), staged=staged, base=base, head=head, whole=whole)
+
+    def why(self, target: StrPath, *, ref: str | None = None) -> Json:
+        """What `why --json` prints for FILE, FILE:LINE, FILE:FIRST-LAST or a revision."""
+        from gittrail.insight.why import why
+
+        return why(self._workspace(), os.fspath(target), ref)
+
+    def blame(self, target: StrPath, *, ref: str | None = None) -> Json:
+        """What `blame --json` prints."""
+        from gittrail.insight.why import blame_file
+
+        return blame_file(self._workspace(), os.fspath(target), ref)
+
+    def stats(self, ops: Iterable[Op] | None = None) -> Json:
+        """What `stats --json` prints, for the given Ops or for all."""
+        from gittrail.insight.stats import stats
+
+        return stats(self.ops() if ops is None else ops)
+
+    @property
+    def traces(self) -> "Traces":
+        from gittrail.api.traces import Traces
+
+        return Traces(self._checkout)
 
     def _workspace(self) -> Workspace:
         return self._located.refreshed()

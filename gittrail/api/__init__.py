@@ -1,0 +1,1 @@
+"""The Python API. It calls the same functions as the command line."""
