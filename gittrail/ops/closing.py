@@ -56,7 +56,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
     if request.reason is not None:
         check_text("reason", request.reason)
     try:
-        home, op = _own_open_op(workspace) if op_id is None else find_op(workspace, op_id)
+        home, op = _op_to_close(workspace, op_id)
     except (OpNotFoundError, AmbiguousOpError) as error:
         error.code = CloseRefusedError.code
         raise
@@ -114,6 +114,18 @@ def _decide(
     with warn_on_failure("The decision ledger", failures):
         return decide_at_close(workspace, op, request, note.get("ledger"), changes)
     return UNDECIDED._replace(warnings=failures)
+
+
+def _op_to_close(workspace: Workspace, op_id: str | None) -> tuple[Workspace, Op]:
+    """The work itself may have run `git clean`, which takes an open record with it."""
+    reader, typed = TrailReader(workspace), (op_id or "").strip().upper()
+    opened_here = workspace.journal.note_keys(OPEN_OPS)
+    meant = (each for each in opened_here if each.startswith(typed) or each.endswith(typed))
+    if gone := {each for each in meant if not reader.has(each)}:
+        from gittrail.ops.recovery import restore_losses
+
+        restore_losses(workspace, gone)
+    return _own_open_op(workspace) if op_id is None else find_op(workspace, op_id)
 
 
 def _own_open_op(workspace: Workspace) -> tuple[Workspace, Op]:

@@ -1,6 +1,6 @@
 """Finds what the journal has and the trail has lost, and puts it back."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from gittrail.git.objects import list_files
@@ -38,12 +38,16 @@ class Loss(NamedTuple):
     """The missing lines; for evidence, the whole file."""
 
 
-def find_losses(workspace: Workspace) -> list[Loss]:
-    """What is in no checkout, on no branch and in no stash, and was not removed on purpose."""
+def find_losses(workspace: Workspace, only: Container[str] | None = None) -> list[Loss]:
+    """What is in no checkout, on no branch and in no stash, and was not removed on purpose.
+
+    With `only`, the records and addenda of just those Ops.
+    """
     checkouts = {home.journal.checkout: home for home in (workspace, *workspace.others)}
     homes = {
         copy: checkouts.get(copy.checkout, workspace)
         for copy in workspace.journal.copies(home.journal for home in workspace.others)
+        if only is None or op_id_of(copy.path) in only
     }
     lines = _lost_lines(workspace, homes)
     evidence = _lost_evidence(workspace, list(homes))
@@ -58,15 +62,15 @@ def find_losses(workspace: Workspace) -> list[Loss]:
     return losses
 
 
-def restore_losses(workspace: Workspace) -> list[Loss]:
+def restore_losses(workspace: Workspace, only: Container[str] | None = None) -> list[Loss]:
     with locked(workspace.repo):
-        losses = find_losses(workspace)
+        losses = find_losses(workspace, only)
         written: dict[Workspace, list[str]] = {}
         for loss in losses:
             written.setdefault(loss.home, []).extend(_restore(loss))
         for home, paths in written.items():
             restage(home, paths)
-        forget_lookup(workspace)
+            forget_lookup(home)
     return losses
 
 

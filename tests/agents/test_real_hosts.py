@@ -35,6 +35,7 @@ def claude(repo, home):
         "ANTHROPIC_BASE_URL": MODEL,
         "ANTHROPIC_API_KEY": "dummy",
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "ENABLE_TOOL_SEARCH": "false",
     }
     command = ["claude", "-p", PROMPT, "--model", "demo-model", "--allowedTools", "Write", "Bash"]
     edit = ["Write", {"file_path": str(repo.path / "vat.py"), "content": CONTENT}]
@@ -101,6 +102,18 @@ def copilot(repo, home):
     )
 
 
+def offer_mcp(name, repo):
+    """Names the server in the host's own config. Returns more arguments, and the host's name for `open`."""
+    server = {"command": "gittrail", "args": ["mcp"]}
+    if name == "codex":
+        pytest.skip("Codex offers MCP tools through a search that the scripted model does not make")
+    config = ".gemini/settings.json" if name == "gemini" else ".mcp.json"
+    present = json.loads(repo.read(config)) if name == "gemini" else {}
+    repo.write(config, json.dumps({**present, "mcpServers": {"gittrail": server}}))
+    tool = {"claude": "mcp__gittrail__open", "gemini": "mcp_gittrail_open", "copilot": "gittrail-open"}[name]
+    return [tool, "--mcp-config", config] if name == "claude" else [], tool
+
+
 @pytest.fixture(params=[claude, codex, gemini, copilot])
 def host(request, repo, home):
     name = request.param.__name__
@@ -114,8 +127,13 @@ def host(request, repo, home):
     tools = [Path(shutil.which(tool)).parent for tool in ("git", "node", "ip", "sh")]
     variables |= {"HOME": home, "PATH": os.pathsep.join(map(str, [BIN, folder, *tools]))}
 
-    def run_turn(*shell_lines_first):
-        script = json.dumps([*map(shell, shell_lines_first), edit])
+    def run_turn(*shell_lines_first, open_by_mcp=None):
+        calls = [*map(shell, shell_lines_first), edit]
+        if open_by_mcp:
+            arguments, tool = offer_mcp(name, repo)
+            command.extend(arguments)
+            calls.insert(0, [tool, {"request": open_by_mcp}])
+        script = json.dumps(calls)
         settings = [f"{key}={value}" for key, value in variables.items()]
         done = repo.run(*ISOLATED, *settings, sys.executable, scripted_model.__file__, script, *command)
         assert (repo.path / "vat.py").exists(), done.stdout + done.stderr
@@ -136,3 +154,8 @@ def test_an_op_that_the_agent_opens_and_forgets_is_closed_with_the_session(host)
     name, (op,) = host("gittrail op open 'Opened by hand'")
     assert (op["actor"], op["request_text"], op["outcome"]) == (name, "Opened by hand", "abandoned")
     assert [file["path"] for file in op["changed_files"]] == ["vat.py"]
+
+
+def test_an_op_opened_over_mcp_names_the_host_and_is_not_recorded_twice(host):
+    name, (op,) = host(open_by_mcp="Opened over MCP")
+    assert (op["actor"], op["request_text"], op["outcome"]) == (name, "Opened over MCP", "abandoned")

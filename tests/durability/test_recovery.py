@@ -1,5 +1,6 @@
 """`doctor --fix` restores what git removed by accident, and nothing else."""
 
+import json
 import os
 import shutil
 
@@ -104,6 +105,13 @@ def test_a_removed_worktrees_ops_come_back_here_but_for_those_on_its_branch(shop
     shop.git("clean", "-fdq")
     restored(shop)
     assert kinds(shop.events(still_open)) == ["completed", "started"]
+
+
+def test_a_close_restores_its_own_record_which_the_work_cleaned_away(shop):
+    other = opened(shop)
+    op = json.loads(shop.cli("run", "--json", "--", "git", "clean", "-xfdq").stdout)["invocation_id"]
+    assert kinds(shop.events(op)) == ["completed", "started"] and other not in events_by_op(shop)
+    assert shop.json("op", "close", "--outcome", "done")["invocation_id"] == other
 
 
 def test_a_loss_goes_back_to_the_worktree_that_wrote_it(shop, tmp_path):
