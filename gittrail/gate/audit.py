@@ -9,6 +9,7 @@ from gittrail.gate.contents import Blobs
 from gittrail.gate.corrections import correction_for, only_masks
 from gittrail.gate.spans import Span
 from gittrail.gate.spines import RowCheck, SpineHistory, extends, find_breach
+from gittrail.gate.suspicion import may_be_damaged, may_repair_spine
 from gittrail.gate.verdict import short
 from gittrail.git.history import Step, commits_between, first_parent_line, steps_by_path
 from gittrail.git.objects import Entry, list_files
@@ -180,7 +181,7 @@ class Audit:
     def _restored(self, tips: Files) -> set[str]:
         """The files that the base holds damaged, and that the tip has as they first froze."""
         repo, base = self._repo, self._span.base
-        if not tips or not base or self._span.is_history:
+        if not base or self._span.is_history or not self._may_restore(base, tips):
             return set()
         start = self._gate.since and find_commit(repo, self._gate.since)
         if self._gate.since and not start:
@@ -203,6 +204,15 @@ class Audit:
                 ):
                     restored.add(finding.path)
         return restored
+
+    def _may_restore(self, base: str, tips: Files) -> bool:
+        spines = [path for path in tips if is_spine(self._gate, path)]
+        for path in spines:
+            ends = self._blobs.read([self._at_base[path], tips[path]])
+            if may_repair_spine(ends[self._at_base[path]], ends[tips[path]], row_check(path)):
+                return True
+        others = [(path, self._at_base[path]) for path in tips if path not in spines]
+        return bool(others) and may_be_damaged(self._repo, base, others)
 
     @cached_property
     def _held(self) -> str | None:

@@ -168,7 +168,15 @@ def test_a_reverted_squash_passes_after_the_hinted_repair(hooked):
     assert check_all(hooked.workspace()).ok
 
 
-@pytest.mark.parametrize("damage", [{RECORD: EDITED}, {SPINE: rows(1)}, {SPINE: rows(900) + "junk\n"}])
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {RECORD: EDITED},
+        {SPINE: rows(1)},
+        {SPINE: rows(900) + "junk\n"},
+        {SPINE: rows(900).replace("abandoned", "done")},
+    ],
+)
 def test_damage_that_reached_the_primary_can_be_undone(hooked, damage):
     on_main(hooked, damage)
     hooked.git("push", "-q", "--no-verify", "origin", "main")
@@ -179,6 +187,24 @@ def test_damage_that_reached_the_primary_can_be_undone(hooked, damage):
     hooked.git("push", "-q", "origin", "topic", "topic:main")
     assert check_all(hooked.workspace()).ok and hooked.read(RECORD) == SEED
     assert hooked.read(SPINE).startswith(rows(900))
+
+
+@pytest.mark.parametrize("on_a_branch", [False, True])
+def test_damage_deep_in_a_long_history_can_be_undone(repo, on_a_branch):
+    repo.commit(files=record(1))
+    if not on_a_branch:
+        repo.git("branch", "-f", "main")
+    repo.commit(files=record(1, actor="someone else"))
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-ff", "--no-edit", "topic")
+    empty = "commit refs/heads/main\ncommitter Test <test@example.invalid> 1700000000 +0000\ndata 0\n"
+    repo.git("fast-import", "--quiet", stdin=f"{empty}from {repo.head()}\n{empty * 600}")
+    repo.git("switch", "-qC", "topic")
+    repo.commit(files=record(1))
+    assert since(repo).ok
+    repo.git("switch", "-qC", "topic", "main")
+    repo.commit(files={RECORD: EDITED})
+    assert found(since(repo)) == [(RECORD, "modified", "commit")]
 
 
 def test_a_damaged_record_may_not_become_a_third_thing(team):
