@@ -184,16 +184,14 @@ def _lost(old: Text | None, new: Text | None) -> int:
 
 
 def _uncovered(path: str, commit: str | None, what: str, diff: str = "") -> Violation:
-    hint = (
-        'Record the work: gittrail op open "..." && '
-        f"gittrail op close --outcome done --commit {short(commit) if commit else 'HEAD'}. "
-        "Or exempt the path or the author under [require_ops] on the primary branch."
-    )
+    link = short(commit) if commit else "HEAD"
+    record = f"gittrail op close $(gittrail op open 'What was asked') --outcome done --commit {link}"
+    hint = f"Record the work with `{record}`, or exempt it under [require_ops] on the primary branch."
     where = "commit" if commit else "range"
     return Violation(path, "op_required", where, commit, hint, f"{what} outside any closed Op", diff=diff)
 
 
 def _unvalidated(op: Op) -> Violation:
-    hint = f"If the change may land anyway, say why: gittrail trace override {op.id} --lane C --why '...'"
+    hint = f"If it may land anyway, say why with `gittrail trace override {op.id} --lane C --why '...'`."
     message = "is a Lane C Op that failed validation, with no override"
     return Violation(record_path(op.id), "validation_failed", "range", None, hint, message)

@@ -1,0 +1,89 @@
+"""What a close records of the Op's work."""
+
+import json
+import os
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gittrail import Trail
+from gittrail.git.linediff import added_positions
+from gittrail.trail.changes import MAX_RECORDED_FILES, MAX_RECORDED_LINES
+from tests.insight.work import change, code, do
+
+
+def recorded(repo, op):
+    files = Trail(repo.path).show(op)["changed_files"]
+    return {file["path"]: (file["status"], file["added"], file["removed"]) for file in files}
+
+
+def test_committed_and_uncommitted_work_is_recorded(repo):
+    repo.commit("Before", {"kept.py": code("kept"), "gone.py": code("gone")})
+    op = repo.open()
+    repo.commit("Half", {"first.py": code("first")})
+    change(repo, {"kept.py": code("kept", 3) + code("more", 2), "gone.py": None, "sub dir/né.py": "x = 1"})
+    repo.close(op)
+    assert recorded(repo, op) == {
+        "first.py": ("A", 4, 0),
+        "gone.py": ("D", 0, 4),
+        "kept.py": ("M", 2, 1),
+        "sub dir/né.py": ("A", 1, 0),
+    }
+    assert "compute" not in repo.read(f"kitty-ops/{op}.jsonl")
+
+
+def test_earlier_work_and_ignored_files_are_not_the_ops(repo):
+    repo.commit("Ignore", {".gitignore": "build/\n"})
+    change(repo, {"draft.py": code("draft"), "shared.py": code("mine")})
+    op = do(repo, {"shared.py": code("mine") + code("agent", 2), "build/out.js": "made"}, commit=False)
+    assert recorded(repo, op) == {"shared.py": ("M", 2, 0)}
+
+
+def test_committing_or_touching_earlier_work_does_not_make_it_the_ops(repo):
+    repo.write("draft.py", code("draft"))
+    op = repo.open()
+    os.utime(repo.path / "draft.py")
+    repo.git("add", "draft.py")
+    repo.git("commit", "-qm", "Draft")
+    repo.close(op)
+    assert recorded(repo, op) == {}
+
+
+def test_what_a_merge_brings_is_not_the_ops(repo):
+    repo.git("switch", "-q", "main")
+    repo.commit("Upstream", {"upstream.py": code("upstream")})
+    repo.git("switch", "-q", "topic")
+    op = repo.open()
+    repo.git("merge", "-q", "main")
+    repo.write("own.py", code("own"))
+    repo.close(op)
+    assert list(recorded(repo, op)) == ["own.py"]
+
+
+def test_a_record_stays_within_its_bound(repo):
+    many = {f"many/{number:04}.txt": f"{number}\n" for number in range(MAX_RECORDED_FILES + 20)}
+    op = do(repo, {"generated.py": code("big", 2 * MAX_RECORDED_LINES), "hand.py": code("hand"), **many})
+    changes = repo.events(op)[-1]["gittrail"]["changes"]
+    files = {file["path"]: file for file in changes["files"]}
+    assert changes["truncated"] and changes["total_files"] == len(many) + 2
+    assert len(files) == MAX_RECORDED_FILES and len(json.dumps(changes)) < 250_000
+    assert files["generated.py"]["partial"] and len(files["hand.py"]["lines"]) == 4 * 8
+
+
+def test_the_first_op_of_a_repository_with_no_commit(empty):
+    op = do(empty, {"a.py": code("a"), "logo.png": b"\x89PNG\0\n\n"}, commit=False)
+    assert recorded(empty, op) == {"a.py": ("A", 4, 0), "logo.png": ("A", 0, 0)}
+
+
+def test_lines_not_called_added_were_there_before_in_that_order(repo):
+    git = repo.workspace().repo
+    tokens = st.lists(st.sampled_from("abcdef"), max_size=12)
+
+    @given(st.lists(st.tuples(tokens, tokens), max_size=4))
+    def check(pairs):
+        for (old, new), added in zip(pairs, added_positions(git, pairs), strict=True):
+            remaining = iter(old)
+            assert all(token in remaining for at, token in enumerate(new) if at not in added)
+            assert old != new or not added
+
+    check()
