@@ -26,7 +26,9 @@ def test_the_corpus_page_agrees_with_stats_and_filters(corpus, view):
     expect(page.locator("details")).to_have_count(5)
     page.get_by_role("button", name="Remove the filter").click()
     page.keyboard.type("CANONICAL-PRODUCER")
-    expect(page.locator("details")).to_have_count(len(corpus.json("op", "list", "--grep", "canonical-producer")))
+    expect(page.locator("details")).to_have_count(
+        len(corpus.json("op", "list", "--grep", "canonical-producer"))
+    )
     page.set_viewport_size({"width": 375, "height": 700})
     page.locator("summary").first.click()
     expect(page.locator(".detail")).to_contain_text("Commits")
@@ -78,7 +80,9 @@ def test_the_decision_chain_is_shown_only_if_it_verifies(repo, view, tmp_path):
     expect(page.locator(".chain b")).to_contain_text(["Request received", "Implementation", "Validation"])
     expect(page.locator(".detail")).to_contain_text("3 files changed, +12")
     clone = repo.clone(tmp_path / "clone")
-    assert ["Classification", "Lane C"] in build_report(clone.workspace(), Query())["ops"][0]["decision"]["stages"]
+    assert ["Classification", "Lane C"] in build_report(clone.workspace(), Query())["ops"][0]["decision"][
+        "stages"
+    ]
     (trace,) = repo.path.glob(".ai-index/traces/*/*.json")
     trace.write_text(trace.read_text().replace("Refactor the", "Polish the"))
     decision = build_report(repo.workspace(), Query())["ops"][0]["decision"]

@@ -97,7 +97,9 @@ def test_the_hint_mends_the_violation(shop):
 
 
 def test_exemptions_count_only_from_the_primary(shop):
-    settings = {".gittrail.toml": '[require_ops]\nexempt_paths = ["docs/", "*.toml"]\nexempt_authors = ["Bot[bot]"]\n'}
+    settings = {
+        ".gittrail.toml": '[require_ops]\nexempt_paths = ["docs/", "*.toml"]\nexempt_authors = ["Bot[bot]"]\n'
+    }
 
     def work():
         shop.commit("Docs", {"docs/a.md": "Some words\n"})

@@ -55,7 +55,9 @@ def at(day, time="09:00:00"):
 
 @pytest.fixture
 def week(empty):
-    record(empty, 1, {"completed_at": at("03-01", "09:01:00"), "gittrail": {"lane": "A"}}, started_at=at("03-01"))
+    record(
+        empty, 1, {"completed_at": at("03-01", "09:01:00"), "gittrail": {"lane": "A"}}, started_at=at("03-01")
+    )
     record(empty, 2, {"completed_at": at("03-02", "09:03:00"), "outcome": "failed"}, started_at=at("03-02"))
     swept = {"completed_at": at("03-09"), "outcome": "abandoned", "closed_by": "doctor_sweep"}
     record(empty, 3, swept, started_at=at("03-03"), actor="codex")
@@ -148,14 +150,24 @@ def test_duckdb_reads_two_repositories_in_one_query(week, tmp_path):
 def test_a_failed_export_leaves_the_old_file_and_the_trail_alone(week):
     week.write("ops.csv", "earlier")
     assert week.error("export", "-o", "ops.csv", "--ref", "nowhere", status=2)["error"] == "unknown_revision"
-    assert "inside the trail" in week.error("export", "-o", f"kitty-ops/{op_id(1)}.jsonl", status=2)["message"]
+    assert (
+        "inside the trail" in week.error("export", "-o", f"kitty-ops/{op_id(1)}.jsonl", status=2)["message"]
+    )
     assert week.error("export", "-o", "ops.csv/deeper.csv")["error"] == "write_failed"
     assert week.read("ops.csv") == "earlier"
 
 
 def test_no_value_in_a_record_breaks_a_reader(empty):
-    text = st.text(st.characters(), max_size=6) | st.sampled_from(["0001-01-01", "9999-12-31T23:59", "1-2", "\ud800"])
-    value = st.none() | st.integers() | text | st.lists(text, max_size=2) | st.dictionaries(text, text, max_size=1)
+    text = st.text(st.characters(), max_size=6) | st.sampled_from(
+        ["0001-01-01", "9999-12-31T23:59", "1-2", "\ud800"]
+    )
+    value = (
+        st.none()
+        | st.integers()
+        | text
+        | st.lists(text, max_size=2)
+        | st.dictionaries(text, text, max_size=1)
+    )
 
     def table(*keys, **nested):
         return st.fixed_dictionaries({}, optional={**dict.fromkeys(keys, value), **nested})

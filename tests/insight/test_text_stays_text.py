@@ -65,8 +65,10 @@ def test_no_cell_is_a_formula(hostile):
 
 
 def test_markdown_renders_to_the_same_words(hostile, browser):
-    html = MarkdownIt("commonmark").enable(["table", "strikethrough"]).render(
-        hostile.cli("report", "--format", "markdown").stdout
+    html = (
+        MarkdownIt("commonmark")
+        .enable(["table", "strikethrough"])
+        .render(hostile.cli("report", "--format", "markdown").stdout)
     )
     assert set(re.findall(r"<(\w+)", html.partition("<tbody>")[2])) == {"tr", "td", "code"}
     assert "@" not in re.sub("<code>.*?</code>", "", html)

@@ -103,7 +103,9 @@ def test_a_ref_reads_another_branch(repo):
     op = do(repo, {"a.py": code("a")}, "Add a")
     repo.git("switch", "-q", "main")
     assert behind(repo, "a.py:1", "topic") == [op]
-    assert [each["invocation_id"] for each in repo.json("op", "list", "--ref", "topic", "--path", "a.py")] == [op]
+    assert [
+        each["invocation_id"] for each in repo.json("op", "list", "--ref", "topic", "--path", "a.py")
+    ] == [op]
 
 
 def test_the_cache_never_changes_an_answer(repo):
