@@ -105,7 +105,7 @@ class Journal:
 
     def draft(self, content: bytes, *, durable: bool) -> Path:
         """A file to move into the trail, where `git add -A` must never see half of one."""
-        name = f"drafts/{os.urandom(8).hex()}"
+        name = f"drafts/{os.urandom(8).hex()}.jsonl"
         return self._write(name, content, partial(files.replace, durable=durable)) / name
 
     def drafts(self) -> list[Path]:

@@ -13,6 +13,7 @@ from tests.agents.hosts import payload
 from tests.durability.mounts import mounted
 from tests.durability.scale import FULL
 from tests.durability.trail import SPINE, closed, events_by_op, kinds, opened, record
+from tests.support import Checkout
 
 WHOLE = ["completed", "started"]
 
@@ -103,6 +104,13 @@ def test_a_read_only_trail_refuses_and_changes_nothing(small_disk):
     assert all("Read-only" in error["message"] for error in errors)
     assert small_disk.close(op)["commit"]["status"] == "committed"
     assert small_disk.json("doctor") == {"ok": True, "findings": [], "fixed": []}
+
+
+def test_a_worktree_on_another_file_system_than_the_journal_is_recorded(small_disk, tmp_path):
+    small_disk.git("worktree", "add", "-q", "-b", "side", tmp_path / "side")
+    small_disk.run("sh", "-c", f"cd '{tmp_path}/side' && gittrail run -- true")
+    assert [kinds(events) for events in events_by_op(Checkout(tmp_path / "side")).values()] == [WHOLE] * 2
+    assert not any((small_disk.path / ".git/gittrail/drafts").iterdir())
 
 
 def hold_index_lock(shop):
