@@ -6,6 +6,7 @@ from gittrail.errors import UsageError
 from gittrail.git.repo import Repo
 
 CONVENTIONAL_PRIMARIES = ("main", "master", "develop")
+_LONGEST_NAME = 1000
 _LOCAL = "refs/heads/"
 _ORIGIN = "refs/remotes/origin/"
 
@@ -25,6 +26,8 @@ class Primary(NamedTuple):
 
 def find_primary(repo: Repo, configured: str | None) -> Primary | None:
     """The configured branch, else origin's default, else a conventional name. Never what is checked out."""
+    if configured and (len(configured) > _LONGEST_NAME or not configured.isprintable()):
+        return None
     names = [configured] if configured else list(CONVENTIONAL_PRIMARIES)
     patterns = [prefix + name for name in names for prefix in (_LOCAL, _ORIGIN)]
     listing = repo.text(

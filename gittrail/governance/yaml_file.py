@@ -12,7 +12,7 @@ MOST_PROBLEMS = 20
 MAX_DEPTH = 40
 MAX_VALUES = 200_000
 MAX_CHARACTERS = 4 * 2**20
-_TOO_MUCH = f"holds more than the limit of {MAX_VALUES:,} values, {MAX_DEPTH} levels or {MAX_CHARACTERS >> 20} MiB of text"
+_TOO_MUCH = f"holds more than {MAX_VALUES:,} values, {MAX_DEPTH} levels or {MAX_CHARACTERS >> 20} MiB of text"
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 

@@ -1,9 +1,10 @@
 """Everything that is known about one Op."""
 
+import re
 from contextlib import suppress
 
 from gittrail.errors import InvalidFileError
-from gittrail.git.objects import read_file
+from gittrail.git.objects import read_file, read_objects
 from gittrail.git.refs import find_commit
 from gittrail.governance.loading import load_charter
 from gittrail.ops.promotion import is_tier_3
@@ -31,6 +32,7 @@ def show_op(workspace: Workspace, op_id: str, ref: str | None = None) -> Json:
         "tiers": [1, *([2] if evidence else []), *([3] if promoted else [])],
         "evidence": evidence,
         "promoted": promoted,
+        "unresolved_commits": _unresolved(home, op.commits),
         "charter_unchanged": None if commit else _charter_unchanged(home, op),
         "erasures": erased,
         "altered_files": [] if commit else altered_files(home, op),
@@ -71,6 +73,14 @@ def _evidence(workspace: Workspace, op: Op, commit: str | None, erased: list[Jso
     matches = evidence_hash(content) in hashes if content is not None and hashes else None
     status = "missing" if content is None else {True: "matches", False: "changed", None: "unhashed"}[matches]
     return {"path": path, "sha256": hashes[-1] if hashes else None, "status": status, "matches": matches}
+
+
+def _unresolved(workspace: Workspace, links: list[str]) -> list[str]:
+    """A squash or a rebase leaves a link behind. Spec Kitty also stores names, which mean nothing later."""
+    ids = [link for link in dict.fromkeys(links) if re.fullmatch("[0-9a-fA-F]{4,64}", link)]
+    found = read_objects(workspace.repo, [f"{link}^{{commit}}" for link in ids])
+    resolved = {link for link, commit in zip(ids, found, strict=True) if commit}
+    return [link for link in dict.fromkeys(links) if link not in resolved]
 
 
 def _charter_unchanged(workspace: Workspace, op: Op) -> bool | None:

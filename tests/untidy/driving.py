@@ -6,8 +6,6 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from typing import NamedTuple
 from unittest.mock import patch
 
-import click
-
 from gittrail.cli.root import root
 from gittrail.errors import GittrailError
 
@@ -33,7 +31,7 @@ def gittrail(repo, *arguments, stdin=""):
     with chdir(repo.path), redirect_stdout(out), redirect_stderr(err), patch("sys.stdin", given):
         try:
             status = root.main(list(map(str, arguments)), "gittrail", standalone_mode=False) or 0
-        except (GittrailError, click.ClickException, OSError) as error:
+        except (GittrailError, OSError) as error:
             status = getattr(error, "exit_code", 1)
             err.write(str(error))
     return Ran(status, *(stream.detach().getvalue().decode(errors="replace") for stream in (out, err)))
@@ -52,6 +50,11 @@ def reading_commands(op):
         ("why", "HEAD"),
         ("blame", "README.md"),
         ("stats",),
+        ("trace", "list"),
+        ("trace", "show", op),
+        ("trace", "verify"),
+        ("replay", "--all"),
+        ("gate", "--base", "main", "--require-ops"),
         ("profiles", "list"),
         ("doctor", "ops"),
         ("doctor",),
@@ -70,6 +73,9 @@ def writing_commands(op):
         (*close, "--promote", "README.md"),
         close,
         ("op", "amend", op, "--reason", "Late"),
+        ("trace", "override", op, "--lane", "C", "--why", "Risky"),
+        ("trace", "feedback", op, "y"),
+        ("trace", "prune"),
         ("doctor", "ops", "--close-stale", "--threshold", "0"),
         ("op", "commit"),
         ("intake", "README.md", "--force"),

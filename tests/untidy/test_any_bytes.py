@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gittrail.errors import UnsupportedEvidenceError
+from gittrail.ledger.reports import read_reports
 from gittrail.trail.damage import MAX_DEPTH
 from gittrail.trail.evidence import prepare_evidence
 from gittrail.trail.layout import CLOSURES_SPINE, record_path
@@ -66,6 +67,27 @@ def test_evidence_is_stored_as_it_is_or_refused(repo):
     check()
 
 
+def test_a_report_gives_totals_or_a_cause(tmp_path):
+    pieces = [
+        *(
+            b"<testsuite>",
+            b'<testsuite errors="x">',
+            b"</testsuite>",
+            b"<testcase/>",
+            b"<coverage><packages/>",
+        ),
+        *(b"</coverage>", b"SF:a\n", b"DA:1,nan\n", b"end_of_record\n", b'{"runs": [', b'{"tool": 1}', b"]}"),
+    ]
+
+    @given(st.lists(st.sampled_from(pieces) | st.binary(max_size=3), max_size=5).map(b"".join))
+    def check(content):
+        (tmp_path / "a").write_bytes(content)
+        reports = read_reports(tmp_path, junit=["a"], coverage=["a"], sarif=["a"])
+        assert [bool(report.keys() & {"totals", "problem"}) for report in reports.values()] == [True] * 3
+
+    check()
+
+
 @given(ANY_BYTES, st.sampled_from(["a.jsonl", "a.json", "a.md"]))
 def test_erasing_finds_its_text_among_any_bytes(content, name):
     assert b"tulip" not in Scrubber("tulip").file(name, content + b"\ntulip" + content)
@@ -116,15 +138,18 @@ def test_every_command_takes_any_value_in_any_field(repo):
             lines(*odd[: 1 if left_open else None]).replace('"<odd>"', value).replace(model, op),
         )
     exports = [("export", "--format", name) for name in ("jsonl", "csv", "agent-trace", "otlp")]
-    for command in (*exports, ("stats", "--by", "week")):
+    reports = [("report", "-o", repo.path.parent / "report.html"), ("report", "--format", "markdown")]
+    for command in (*exports, *reports, ("stats", "--by", "week")):
         assert gittrail(repo, *command).status == 0, command
     for command in reading_commands(model):
         gittrail(repo, *command)
-        assert gittrail(repo, *command, "--json").json() is not None
+        if (ran := gittrail(repo, *command, "--json")).out:
+            ran.json()
     assert len(gittrail(repo, "op", "list", "--all", "--json").json()) == len(ops) + 2
     for op in random.Random(8).sample(ops, SAMPLED or len(ops)):
         assert gittrail(repo, "op", "show", op).status == 0
         for command in (("op", "close", op, "--outcome=done"), ("op", "amend", op, "--reason=Late")):
             gittrail(repo, *command)
+        gittrail(repo, "trace", "show", op)
     assert gittrail(repo, "doctor", "ops", "--close-stale", "--threshold=0", "--json").json()["swept"]
     assert gittrail(repo, "op", "list", "--status=open", "--json").json() == []

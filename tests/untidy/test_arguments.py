@@ -24,6 +24,9 @@ AS_ID = [
     ("op", "amend", "--reason", "r"),
     ("op", "verify", "--wp", "1"),
     ("erase", "--apply"),
+    ("trace", "show"),
+    ("trace", "verify"),
+    ("trace", "override", "--lane", "C", "--why", "w"),
 ]
 AS_TARGET = [("why",), ("blame",), ("profiles", "show")]
 AS_OPTION = [
@@ -32,6 +35,10 @@ AS_OPTION = [
     ("op", "amend", SEED_ID, "--reason", "r", "--commit"),
     ("gate", "--base"),
     ("gate", "--base", "main", "--head"),
+    ("report", "--base"),
+    ("report", "--base", "main", "--head"),
+    ("replay", "--commits"),
+    ("replay", "--trace"),
     ("init", "--primary"),
 ]
 
@@ -60,6 +67,7 @@ def test_as_an_argument_it_is_refused(repo, shape):
         assert gittrail(repo, *command, "--", shape).status, command
     for command in AS_OPTION:
         assert gittrail(repo, *command, shape).status, command
+    assert gittrail(repo, "replay", "--commits", f"main..{shape}").status
 
 
 def test_as_a_label_it_is_stored_as_text_and_names_no_folder(repo, shape):

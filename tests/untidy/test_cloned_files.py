@@ -50,7 +50,7 @@ def test_settings_profiles_and_records_start_nothing(repo, marker, address):
     details = {"base": option, "branch": option, "spec": address, "paths": [option, address]}
     config = f'[gittrail]\npropagate = "otlp"\n[gittrail.otlp]\nendpoint = "{address}"\n'
     files = {
-        ".gittrail.toml": f'primary = "{option}"\n[gate]\nsince = "{option}"\n[gate.roots]\n"{option}" = "commit"\n',
+        ".gittrail.toml": f'primary = "{option}"\ngate.since = "{option}"\ngate.roots."{option}" = "commit"',
         ".gitconfig": config,
         ".env": f"OTEL_EXPORTER_OTLP_ENDPOINT={address}\n",
         ".gitattributes": "* diff=x filter=x merge=x\n",
@@ -64,6 +64,13 @@ def test_settings_profiles_and_records_start_nothing(repo, marker, address):
         ),
     }
     work_in(cloned(repo, files))
+
+
+def test_a_report_fetches_no_entity(repo, address):
+    entities = f'<!DOCTYPE testsuite SYSTEM "{address}" [<!ENTITY far SYSTEM "{address}">]>'
+    repo.write("junit.xml", f"{entities}<testsuite><testcase>&far;</testcase></testsuite>")
+    closed = gittrail(repo, "op", "close", repo.open(), "--outcome", "done", "--junit", "junit.xml")
+    assert "not well-formed" in closed.said
 
 
 def test_no_hook_or_command_loads_the_checkouts_code(repo, marker):

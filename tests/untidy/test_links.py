@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -19,6 +20,7 @@ FOLDERS = {
         "kitty-ops/addenda",
         ".kittify/evidence",
         ".ai-index/traces",
+        ".ai-index/archive",
         ".ai-index/gittrail",
         "kitty-specs/vat",
     ],
@@ -37,6 +39,7 @@ FILES = {
         f"kitty-ops/addenda/{OP}.{op_id(2)}.jsonl",
         f".ai-index/traces/{now():%Y-%m-%d}/{OP}.json",
         *(".ai-index/.gitignore", ".kittify/mission-brief.md", "kitty-specs/vat/README.md"),
+        *(".ai-index/labels.jsonl", ".ai-index/deletions.jsonl"),
         *(".gitignore", ".gitattributes", ".claude/settings.json"),
     ],
 }
@@ -60,6 +63,8 @@ def test_nothing_outside_is_written_removed_or_committed(repo, outside, places, 
     foreign_op(repo, mode_of_work="mission_step", action="plan", mission_id="vat")
     repo.write(".gittrail.toml", "[commit]\nevidence = true\n")
     repo.git("config", "gittrail.propagate", "absent")
+    for age in (40, 100):  # One to archive and one to delete.
+        repo.write(f".ai-index/traces/{now() - timedelta(age):%Y-%m-%d}/{op_id(age)}.json", "{}")
     target = outside / "absent" if dangling else outside if places in FOLDERS else outside / "file"
     for place in (FOLDERS | FILES)[places]:
         link = repo.path / place

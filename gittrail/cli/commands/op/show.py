@@ -55,7 +55,10 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
             if evidence and op["evidence_ref"] == evidence["path"]
             else op["evidence_ref"],
             "artifacts": op["artifact_links"],
-            "commits": op["commit_links"],
+            "commits": [
+                link + " (not in this repository)" * (link in op["unresolved_commits"])
+                for link in op["commit_links"]
+            ],
             "erasures": [f"{erasure.get('at')}: {erasure.get('reason')}" for erasure in op["erasures"]],
             "files": op["files"],
             "damage": ["{path}:{line}: {problem}".format(**damage) for damage in op["damage"]],
