@@ -8,12 +8,13 @@ import os
 import time
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gittrail.errors import WriteFailedError
 from gittrail.git.repo import Repo
+from gittrail.git.shipped import is_shipped
 from gittrail.trail import files
 from gittrail.trail.events import Json
 from gittrail.trail.layout import TRAIL_DIR, WORKING_DATA_DIR, is_within
@@ -36,6 +37,7 @@ class Journal:
         self.checkout = MAIN_CHECKOUT if repo.git_dir == repo.common_dir else f"worktree-{repo.git_dir.name}"
         # Agent sandboxes make the git directory read-only, so there is a second place in the work tree.
         self._places = ((repo.common_dir, "gittrail"), (repo.top, f"{WORKING_DATA_DIR}/gittrail"))
+        self._repo = repo
 
     def put_note(self, kind: str, key: str, note: Json) -> None:
         """Notes belong to one checkout. `key` must be safe as a file name."""
@@ -96,6 +98,8 @@ class Journal:
     def shelter_copies(self) -> None:
         """Moves a sandboxed writer's copies out of reach of `git clean -x`. Callers hold the trail's lock."""
         (git_dir, private), (top, sandboxed) = self._places
+        if top / sandboxed not in self.folders():
+            return
         with suppress(OSError, WriteFailedError):
             for checkout, path, file in _copies_in(top / sandboxed):
                 if content := files.read_plain(file):  # An open takes no lock, and may be about to write.
@@ -118,8 +122,14 @@ class Journal:
 
     def folders(self) -> list[Path]:
         """Where the journal has files."""
-        folders = (root / name for root, name in self._places)
+        private, sandboxed = (root / name for root, name in self._places)
+        folders = [private, sandboxed] if sandboxed.is_dir() and not self._came_with_clone else [private]
         return [folder for folder in folders if folder.is_dir() and folder.resolve() == folder]
+
+    @cached_property
+    def _came_with_clone(self) -> bool:
+        """Tracked files in the work tree's place could forge lost records and notes."""
+        return is_shipped(self._repo, self._places[1][1])
 
     def _notes(self, kind: str) -> str:
         return f"notes/{self.checkout}/{kind}"

@@ -8,6 +8,7 @@ from gittrail.git.index import staged_entries
 from gittrail.git.objects import read_file
 from gittrail.git.user_commit import wait_for_user_commit
 from gittrail.trail import files
+from gittrail.trail.damage import MAX_RECORD_BYTES
 from gittrail.trail.events import Json, encode, new_id
 from gittrail.trail.frozen import frozen_content
 from gittrail.trail.layout import CLOSURES_SPINE, OPS_INDEX, addendum_path, op_id_of, record_path
@@ -37,6 +38,7 @@ def add_to_op(workspace: Workspace, op_id: str, lines: bytes) -> str:
     content = files.read_if_present(workspace.top, path)
     if (
         content is None
+        or len(content) + len(lines) >= MAX_RECORD_BYTES
         or _is_being_committed(workspace, path)
         or frozen_content(workspace, path) is not None
         or lines_set_aside(workspace.repo, path, content)
