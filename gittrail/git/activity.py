@@ -60,17 +60,24 @@ def tracked_files(repo: Repo, paths: Sequence[str], globs: Sequence[str]) -> lis
     return list(dict.fromkeys(repo.fields("ls-files", "-z", "--", *patterns)))
 
 
-def recent_changes(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[list[str]]:
-    """The files of the latest commits that touched `paths`, among the `window` commits before `head`."""
+def recent_commits(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[str]:
+    """The latest that touched `paths`, among the `window` commits before `head`."""
     walk = ("--first-parent", "--min-parents=1", f"--max-count={most}", "--ignore-missing")
-    diff = ("--format=tformat:/", "--name-only", "--full-diff", "--no-renames", "--diff-merges=first-parent")
-    commits: list[list[str]] = []
-    for field in repo.fields(*_LOG, *walk, *diff, head, f"^{head}~{window}", "--", *map(literal, paths)):
+    return repo.text("rev-list", *walk, head, f"^{head}~{window}", "--", *map(literal, paths)).split()
+
+
+def files_of_commits(repo: Repo, commits: Sequence[str], within: Sequence[str]) -> list[list[str]]:
+    """What each changed against its first parent, at or under `within`."""
+    if not commits:
+        return []
+    options = ("--no-walk", "--format=tformat:/", "--name-only", "--no-renames", "--diff-merges=first-parent")
+    files: list[list[str]] = []
+    for field in repo.fields(*_LOG, *options, "--first-parent", *commits, "--", *map(literal, within)):
         if field == "/":
-            commits.append([])
+            files.append([])
         else:
-            commits[-1].append(field if commits[-1] else field.removeprefix("\n"))
-    return commits
+            files[-1].append(field if files[-1] else field.removeprefix("\n"))
+    return files
 
 
 def list_commits(repo: Repo, revisions: str) -> list[str] | None:

@@ -15,7 +15,7 @@ def decision_chain(op: Op, file: TraceFile | None) -> Json | None:
     """`stages` holds each one's name, decision and reasons. A trace that does not verify is not shown."""
     if file is None:
         return _from_record(op)
-    from gittrail.ops.trace_verifying import _problem as trace_problem
+    from gittrail.ops.trace_verifying import trace_problem
 
     _, trace = next(load_each([file]))
     problem = trace if isinstance(trace, str) else trace_problem(trace, op)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from gittrail.ledger.paths import is_rule_file, matches, module_of
 from gittrail.ledger.stages import some
 from gittrail.trail.events import Json
+from gittrail.trail.masking import MASK
 
 
 def constraint(rule: str, lane: str, detail: str, pattern: str | None = None) -> Json:
@@ -37,7 +38,9 @@ def path_constraints(paths: Sequence[str], files: int, settings: Json) -> list[J
         for pattern, matched in matches(patterns, paths).items()
     ]
     if rule_files := list(filter(is_rule_file, paths)):
-        found.append(constraint("rule_file", "C", f"{some(rule_files)} holds rules that judge the work"))
+        found.append(constraint("rule_file", "C", f"rules that judge the work are in {some(rule_files)}"))
+    if hidden := [path for path in paths if MASK in path]:
+        found.append(constraint("masked_path", "C", f"{some(hidden)} is masked, so it cannot be checked"))
     for lane, most in (("C", settings["lane_b_files"]), ("B", settings["lane_a_files"])):
         if files > most:
             found.append(constraint("many_files", lane, f"{files} files, more than {most}"))

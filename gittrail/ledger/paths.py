@@ -44,7 +44,7 @@ def is_supporting(path: str) -> bool:
 
 def module_of(path: str, roots: Sequence[str]) -> str | None:
     """The first folder that is not a mere holder of modules. A folder is given with its final slash."""
-    if "/" not in path or is_supporting(path):
+    if "/" not in path or path.startswith(("/", "./")) or is_supporting(path):
         return None
     *folders, _ = path.split("/")
     module = folders[0]

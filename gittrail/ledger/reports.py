@@ -1,5 +1,6 @@
 """Reads callers' reports: JUnit, Cobertura, LCOV and SARIF. Only totals are kept."""
 
+import codecs
 import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -32,7 +33,7 @@ def read_reports(
                 if not content.strip():
                     raise ValueError("it is empty")
                 read(content)
-            except (OSError, ValueError, RecursionError) as error:
+            except (OSError, ValueError) as error:
                 cause = getattr(error, "strerror", None) or str(error)
                 earlier = reports[check].get("problem")
                 problem = f"Cannot read the {kind} report {name}: {cause}."
@@ -70,7 +71,7 @@ def _xml(content: bytes, *roots: str) -> "Element":
     from xml.etree.ElementTree import ParseError, fromstring
 
     try:
-        root = fromstring(content.lstrip())
+        root = fromstring(content.removeprefix(codecs.BOM_UTF8).lstrip())
     except (ParseError, LookupError) as error:
         raise ValueError(f"it is not well-formed XML ({error})") from None
     for element in root.iter() if root.tag.startswith("{") else ():
@@ -137,6 +138,8 @@ def _sarif(content: bytes) -> list[tuple[str, dict[str, int]]]:
         log = json.loads(content)
     except ValueError as error:
         raise ValueError(f"it is not JSON ({error})") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     try:
         runs = [_sarif_run(run) for run in log["runs"]]
     except KeyError as error:

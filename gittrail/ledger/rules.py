@@ -52,19 +52,13 @@ def stricter(primary: Json, own: Json) -> Json:
     return {
         **{name: min(primary[name], own[name]) for name in _LOWER_IS_STRICTER},
         **{name: max(primary[name], own[name]) for name in _HIGHER_IS_STRICTER},
-        "critical_paths": _both(primary["critical_paths"], own["critical_paths"]),
+        "critical_paths": primary["critical_paths"]
+        + [each for each in own["critical_paths"] if each not in primary["critical_paths"]],
         "module_roots": sorted({*primary["module_roots"], *own["module_roots"]}),
         "stale_commits": list(map(min, primary["stale_commits"], own["stale_commits"])),
-        "keywords": {
-            intent: _both(primary["keywords"].get(intent, []), own["keywords"].get(intent, []))
-            for intent in primary["keywords"] | own["keywords"]
-        },
+        "keywords": primary["keywords"],  # A new one could lift a refusal, or hide a second intent.
         "penalties": {name: max(primary["penalties"][name], own["penalties"][name]) for name in PENALTIES},
         "new_penalties": primary["new_penalties"]
         | own["new_penalties"]
         | {name: penalty for name, penalty in primary["new_penalties"].items() if penalty["active"]},
     }
-
-
-def _both(first: list[object], second: list[object]) -> list[object]:
-    return first + [item for item in second if item not in first]

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from gittrail.git.activity import recent_changes, tracked_files
+from gittrail.git.activity import files_of_commits, recent_commits, tracked_files
 from gittrail.ledger.named_paths import MOST_NAMED, is_surely_a_file
 from gittrail.ledger.paths import is_test
 from gittrail.ledger.slices import covered
 from gittrail.trail.events import Json
-from gittrail.trail.layout import OWN_DIRS
+from gittrail.trail.layout import OWN_DIRS, TRAIL_DIR
 from gittrail.trail.workspace import Workspace
 
-_COMMITS_SEARCHED = 300
-_COMMITS_READ = 30
+_COMMITS_SEARCHED = 100
+_COMMITS_READ = 20
 _MOST_ASKED_ABOUT = 200
 _LARGEST_TELLING_COMMIT = 30
 """A commit of more files, such as a reformatting, says nothing about which belong together."""
@@ -75,7 +75,11 @@ def add_partners(workspace: Workspace, scope: Sequence[Json], head: str) -> None
     if not entries:
         return
     paths = [entry["path"] for entry in entries]
-    commits = recent_changes(workspace.repo, head, paths, window=_COMMITS_SEARCHED, most=_COMMITS_READ)
+    touching = recent_commits(workspace.repo, head, paths, window=_COMMITS_SEARCHED, most=_COMMITS_READ)
+    # git reads an excluded folder's whole tree before it leaves it out, so the others are named instead.
+    tops = [name for name in sorted(os.listdir(workspace.top)) if name not in (".git", TRAIL_DIR)]
+    within = [*paths, *tops[:_MOST_ASKED_ABOUT]]
+    commits = files_of_commits(workspace.repo, touching, within) if len(touching) > 1 else []
     for entry in entries:
         own = [files for files in commits if len(files) <= _LARGEST_TELLING_COMMIT and entry["path"] in files]
         together = Counter(path for files in own for path in files if not path.startswith(OWN_DIRS))

@@ -46,10 +46,13 @@ def verdict(
 def standing(stages: Iterable[Json]) -> dict[str, Json]:
     """The computed verdict that stands for each stage. A stage decided again replaces its earlier one."""
     found: dict[str, Json] = {}
+    planned: dict[str, Json] = {}
     for stage in stages:
-        revised = stage["stage"] == "implementation" and found.get("reclassification")
-        if revised and revised["next_stage"] == "validation":
-            del found["reclassification"]  # It was about a diff that has been measured again.
+        if stage["stage"] == "implementation":
+            # The work is measured again, so a reclassification by the earlier diff no longer stands.
+            planned = planned or found.copy()
+            found.pop("reclassification", None)
+            found |= planned
         if not stage.get("human_override"):
             found[stage["stage"]] = stage
     return found

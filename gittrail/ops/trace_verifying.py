@@ -29,7 +29,7 @@ def verify_traces(workspace: Workspace, fragment: str | None = None) -> Json:
 
 def _row(trace_id: str, trace: Trace | str, op: Op | None) -> Json:
     recorded = op and op.decided.get("trace_hash")
-    problem = trace if isinstance(trace, str) else _problem(trace, op)
+    problem = trace if isinstance(trace, str) else trace_problem(trace, op)
     erased = (
         [] if isinstance(trace, str) else [stage["stage"] for stage in trace.stages if "erased_hash" in stage]
     )
@@ -42,7 +42,8 @@ def _row(trace_id: str, trace: Trace | str, op: Op | None) -> Json:
     }
 
 
-def _problem(trace: Trace, op: Op | None) -> str | None:
+def trace_problem(trace: Trace, op: Op | None) -> str | None:
+    """What is wrong with a trace whose own hashes hold: its shape, or its fit with the record."""
     try:
         validate(TraceDocument, trace.to_json(), "the file")
     except InvalidDataError as error:

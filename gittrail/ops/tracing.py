@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gittrail.errors import AmbiguousOpError, GittrailError, OpNotFoundError, WriteFailedError
 from gittrail.ledger import store
-from gittrail.ledger.chain import Trace
+from gittrail.ledger.chain import SHAPE_ERRORS, Trace
 from gittrail.ledger.labels import is_sampled, read_labels
 from gittrail.ledger.store import DamagedTraceError, TraceFile
 from gittrail.ops.deciding import open_trace
@@ -114,7 +114,9 @@ def list_traces(
 def review_queue(workspace: Workspace) -> list[Json]:
     """The sampled traces of closed Ops that nobody has labelled, oldest first."""
     labels, _ = all_labels(workspace)
-    unlabelled = [file for file in reversed(all_files(workspace)) if file.id not in labels]
+    unlabelled = [
+        file for file in reversed(all_files(workspace)) if file.id not in labels and _may_be_sampled(file)
+    ]
     rows = (summarise(trace, file) for file, trace in load_each(unlabelled) if isinstance(trace, Trace))
     return [row for row in rows if row["sampled"] and row["validation"]]
 
@@ -159,6 +161,14 @@ def failed_without_override(op: Op) -> bool:
     override = decided.get("override")
     excused = isinstance(override, dict) and override.get("validation") == "fail"
     return decided.get("lane") == "C" and decided.get("validation") == "fail" and not excused
+
+
+def _may_be_sampled(file: TraceFile) -> bool:
+    """Spares the great majority the cost of being verified."""
+    try:
+        return is_sampled(file.id, "B", Trace.from_json(file.document()).settings["sample_rate"])
+    except (DamagedTraceError, *SHAPE_ERRORS):
+        return False
 
 
 def _settle(workspace: Workspace, traces: Sequence[tuple[TraceFile, Trace]]) -> None:
