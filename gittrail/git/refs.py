@@ -65,6 +65,12 @@ def find_commit(repo: Repo, revision: str) -> str | None:
     return done.stdout.decode().strip() if done.returncode == 0 else None
 
 
+def present_commits(repo: Repo, ids: list[str]) -> list[str]:
+    """The full ids of those that are here. A partial clone does not ask its remote for the others."""
+    options = ("--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+    return repo.text("rev-list", *options, stdin="\n".join([*ids, ""]).encode()).split() if ids else []
+
+
 def resolve_commit(repo: Repo, revision: str) -> str:
     """The full id of a revision that a user typed. Only its result may be passed on to git."""
     if commit := find_commit(repo, revision):

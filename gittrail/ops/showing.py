@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 
 from gittrail.errors import InvalidFileError
-from gittrail.git.objects import read_file, read_objects
-from gittrail.git.refs import find_commit
+from gittrail.git.objects import read_file
+from gittrail.git.refs import find_commit, present_commits
 from gittrail.governance.loading import load_charter
 from gittrail.ops.promotion import is_tier_3
 from gittrail.trail.events import Json
@@ -78,8 +78,8 @@ def _evidence(workspace: Workspace, op: Op, commit: str | None, erased: list[Jso
 def _unresolved(workspace: Workspace, links: list[str]) -> list[str]:
     """A squash or a rebase leaves a link behind. Spec Kitty also stores names, which mean nothing later."""
     ids = [link for link in dict.fromkeys(links) if re.fullmatch("[0-9a-fA-F]{4,64}", link)]
-    found = read_objects(workspace.repo, [f"{link}^{{commit}}" for link in ids])
-    resolved = {link for link, commit in zip(ids, found, strict=True) if commit}
+    present = present_commits(workspace.repo, ids)
+    resolved = {link for link in ids if any(commit.startswith(link.lower()) for commit in present)}
     return [link for link in dict.fromkeys(links) if link not in resolved]
 
 

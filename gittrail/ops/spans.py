@@ -53,29 +53,29 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 def op_context(started: Json) -> Json:
     """What every span says of its Op. None of it is free text."""
-    ours = started.get("gittrail")
+    context = {key: value for key in _STARTED_FIELDS if (value := started.get(key)) and type(value) is str}
     # In Spec Kitty's records, model_id is a recommendation and not the model that ran.
-    stated = (
-        {"model_id": started.get("model_id"), "session": ours.get("session")}
-        if isinstance(ours, dict)
-        else {}
-    )
-    fields = {**{key: started.get(key) for key in _STARTED_FIELDS}, **stated}
-    return {key: value for key, value in fields.items() if value and isinstance(value, str)}
+    if isinstance(ours := started.get("gittrail"), dict):
+        for key, value in (("model_id", started.get("model_id")), ("session", ours.get("session"))):
+            if value and isinstance(value, str):
+                context[key] = value
+    return context
 
 
 def op_span(op: Op) -> Json:
     """A whole Op as one span. An open one ends where it starts."""
     fields = {
         **op_context(op.started),
-        **{key: op.closed(key) for key in ("outcome", "closed_by", "completed_at")},
+        "outcome": op.closed("outcome"),
+        "closed_by": op.closed("closed_by"),
+        "completed_at": op.closed("completed_at"),
         "invocation_id": op.id,
         "status": op.status,
         "lane": op.lane,
         "request_text": op.opened("request_text"),
         "evidence_ref": op.evidence_ref,
-        "artifacts": list(dict.fromkeys(op.artifacts)),
-        "commits": list(dict.fromkeys(op.commits)),
+        "artifacts": op.artifacts and list(dict.fromkeys(op.artifacts)),
+        "commits": op.commits and list(dict.fromkeys(op.commits)),
     }
     return _agent_span(fields)
 
@@ -87,7 +87,7 @@ def event_span(envelope: Json) -> Json:
     at = _nanoseconds(envelope.get("at") or envelope.get("completed_at") or envelope.get("started_at"))
     name = "amendment" if envelope.get("amendment") else envelope["event"]
     return {
-        "traceId": _trace_id(envelope["invocation_id"]),
+        "traceId": trace_id(envelope["invocation_id"]),
         "spanId": _span_id(json.dumps(envelope, sort_keys=True)),
         "parentSpanId": _span_id(envelope["invocation_id"]),
         "name": f"gittrail.{name}",
@@ -107,7 +107,7 @@ def export_request(spans: Iterable[Json], repository: str) -> Json:
 
 def _agent_span(fields: Json) -> Json:
     op_id, profile, outcome = fields["invocation_id"], fields.get("profile_id"), fields.get("outcome")
-    start = _nanoseconds(fields.get("started_at")) or (int(_trace_id(op_id), 16) >> 80) * 10**6
+    start = _nanoseconds(fields.get("started_at")) or (int(trace_id(op_id), 16) >> 80) * 10**6
     conventional = {
         "operation": "invoke_agent",
         "provider": _PROVIDERS.get(fields.get("actor", ""), "unknown"),
@@ -115,7 +115,7 @@ def _agent_span(fields: Json) -> Json:
         "error": outcome if outcome == "failed" else None,
     }
     return {
-        "traceId": _trace_id(op_id),
+        "traceId": trace_id(op_id),
         "spanId": _span_id(op_id),
         "name": _valid(f"invoke_agent {profile or ''}".rstrip()),
         "kind": _INTERNAL,
@@ -128,7 +128,10 @@ def _agent_span(fields: Json) -> Json:
 
 def _attributes(fields: Mapping[str, object]) -> list[Json]:
     return [
-        {"key": ATTRIBUTES[name], "value": _value(value)}
+        {
+            "key": ATTRIBUTES[name],
+            "value": {"stringValue": value} if type(value) is str and value.isascii() else _value(value),
+        }
         for name, value in fields.items()
         if value and name in ATTRIBUTES
     ]
@@ -145,7 +148,7 @@ def _valid(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def _trace_id(op_id: str) -> str:
+def trace_id(op_id: str) -> str:
     return f"{int(op_id.translate(_CROCKFORD), 32) % 2**128:032x}"
 
 
@@ -156,5 +159,5 @@ def _span_id(seed: str) -> str:
 def _nanoseconds(timestamp: object) -> int:
     """0 for a time that cannot be read, or that OTLP's 64 bits cannot hold."""
     moment = parse_timestamp(timestamp)
-    nanoseconds = (moment - _EPOCH) // timedelta(microseconds=1) * 1000 if moment else 0
+    nanoseconds = (moment - _EPOCH) // timedelta.resolution * 1000 if moment else 0
     return nanoseconds if 0 <= nanoseconds < 2**64 else 0

@@ -1,6 +1,7 @@
 """A checkout with its settings and journal: what every use case starts from."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -62,7 +63,18 @@ class Workspace:
             return ParsedSettings()
         except OSError as error:
             return unreadable_settings(error.strerror)
-        return self.parse_settings(content)
+        parsed = self.parse_settings(content)
+        return parsed if parsed.is_valid("privacy") else self._with_committed_privacy(parsed)
+
+    def _with_committed_privacy(self, parsed: ParsedSettings) -> ParsedSettings:
+        """A typo or a merge conflict in the file must not store what the project keeps out of the trail."""
+        edited, committed = parsed.settings.privacy, self.settings_at("HEAD").settings.privacy
+        privacy = replace(
+            edited,
+            request=committed.request if edited.request == "full" else edited.request,
+            patterns=(*edited.patterns, *committed.patterns),
+        )
+        return replace(parsed, settings=replace(parsed.settings, privacy=privacy))
 
     @property
     def settings(self) -> Settings:

@@ -139,6 +139,13 @@ def test_privacy_settings_choose_how_much_of_a_request_is_kept():
     assert stored_request(text, PrivacySettings(request="none")) == ""
 
 
+@pytest.mark.parametrize("slip", ["<<<<<<< HEAD\n", '[privacy]\nrequest = "one-line"\npatterns = ["("]\n'])
+def test_a_slip_in_the_settings_does_not_switch_privacy_off(repo, slip):
+    repo.commit(files={".gittrail.toml": '[privacy]\nrequest = "first-line"\npatterns = ["ACME-1"]\n'})
+    repo.write(".gittrail.toml", slip)
+    assert repo.events(repo.open("Fix ACME-1\nfor Ada"))[0]["request_text"] == f"Fix {MASK}"
+
+
 AWKWARD = [
     *("a", " ", "eyJ", "eyJaaaaaaaaaa.", "sk-", "://a:", "://a:b/", "@", "-", "AKIA", "1:AA", "SG.", "7Q~"),
     *("token=", "token=$", 'token="', "token ", "password: a ", "password=abcd1;x", "key=a&b", "token=$A.b("),

@@ -75,6 +75,7 @@ def test_a_commits_op_is_found_after_a_squash_in_a_clone_without_the_branch(repo
     assert [found["invocation_id"] for found in gittrail(clone, "why", "HEAD", "--json").json()["ops"]] == [
         op
     ]
+    assert trail.show(op)["unresolved_commits"] == []
     assert f"{linked} (not in this repository)" in gittrail(clone, "op", "show", op).out
 
 
