@@ -1,8 +1,9 @@
 """The `[ledger]` settings."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from typing import Annotated, Any
 
 from gittrail.config.validation import Closed, nearest
 
@@ -46,73 +47,22 @@ MODULE_ROOTS = (
 )
 MOST_COMMITS_COUNTED = 1000
 MOST_FILES_LISTED = 2000
-_RANGES = {
-    "lane_a_files": (0, MOST_FILES_LISTED),
-    "lane_b_files": (0, MOST_FILES_LISTED),
-    "lane_b_modules": (0, MOST_FILES_LISTED),
-    "slice_lines": (0, 10**9),
-    "hub_partners": (0, 10**9),
-    "min_coverage": (0, 100),
-    "max_coverage_drop": (0, 100),
-    "sample_rate": (0, 1),
-}
 
 
-class _Section(Closed):
-    """Every command loads these, and each method that `dataclass` generates adds to its start."""
+class _Checked:
+    """Ties a check to one key, so that a fault in it leaves the section's other keys in force."""
 
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
+    def __init__(self, check: Callable[[Any], None]) -> None:
+        self._check = check
 
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic import AfterValidator
 
-@dataclass(eq=False, repr=False)
-class NewPenalty(_Section):
-    """A project's own penalty. It fires on a path, a keyword or a caller's signal of its name."""
+        return AfterValidator(self._passed).__get_pydantic_core_schema__(source, handler)
 
-    deduction: int
-    paths: tuple[str, ...] = ()
-    keywords: tuple[str, ...] = ()
-    review: str | None = None
-    """The Op that records its trace review. Without one it deducts nothing."""
-
-    def __post_init__(self) -> None:
-        _check_range("deduction", self.deduction, 0, 100)
-        _check_patterns(self.paths)
-
-
-@dataclass(eq=False, repr=False)
-class LedgerSettings(_Section):
-    """The rules that decide lanes and confidence."""
-
-    critical_paths: tuple[str, ...] = ()
-    module_roots: tuple[str, ...] = MODULE_ROOTS
-    lane_a_files: int = 3
-    lane_b_files: int = 10
-    lane_b_modules: int = 2
-    slice_lines: int = 400
-    hub_partners: int = 20
-    stale_commits: tuple[int, int, int] = (20, 100, 500)
-    min_coverage: float = 0
-    max_coverage_drop: float = 100
-    sample_rate: float = 0.05
-    keywords: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    penalties: dict[str, int] = field(default_factory=dict)
-    new_penalties: dict[str, NewPenalty] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.module_roots = tuple(root.strip("/") for root in self.module_roots)
-        _check_patterns(self.critical_paths)
-        for name, (least, most) in _RANGES.items():
-            _check_range(name, getattr(self, name), least, most)
-        for count in self.stale_commits:
-            _check_range("each of stale_commits", count, 1, MOST_COMMITS_COUNTED)
-        check_names("intent", self.keywords, INTENTS)
-        check_names("penalty", self.penalties, PENALTIES)
-        for name, deduction in self.penalties.items():
-            _check_range(f"penalties.{name}", deduction, 0, 100)
-        for name in self.new_penalties:
-            if name in PENALTIES or not re.fullmatch("[a-z][a-z0-9_]{0,63}", name):
-                raise ValueError(f"new_penalties.{name} needs a name of its own, in a-z, 0-9 and _")
+    def _passed(self, value: object) -> object:
+        self._check(value)
+        return value
 
 
 def check_names(kind: str, names: Iterable[str], known: Collection[str]) -> None:
@@ -121,9 +71,22 @@ def check_names(kind: str, names: Iterable[str], known: Collection[str]) -> None
             raise ValueError(f"there is no {kind} '{name}'; the nearest is '{nearest(name, list(known))}'")
 
 
-def _check_range(name: str, value: float, least: int, most: int) -> None:
-    if not least <= value <= most:
-        raise ValueError(f"{name} is {value}, and must be from {least} to {most}")
+def _between(least: int, most: int) -> _Checked:
+    def check(value: float) -> None:
+        if not least <= value <= most:
+            raise ValueError(f"it is {value}, and must be from {least} to {most}")
+
+    return _Checked(check)
+
+
+def _among(kind: str, known: Collection[str]) -> _Checked:
+    return _Checked(lambda table: check_names(kind, table, known))
+
+
+def _check_new_names(names: Iterable[str]) -> None:
+    for name in names:
+        if name in PENALTIES or not re.fullmatch("[a-z][a-z0-9_]{0,63}", name):
+            raise ValueError(f"'{name}' will not do: it needs a name of its own, in a-z, 0-9 and _")
 
 
 def _check_patterns(patterns: Iterable[str]) -> None:
@@ -137,3 +100,49 @@ def _check_patterns(patterns: Iterable[str]) -> None:
         # These parse, but would match nothing and so guard nothing.
         if not usable or pattern.startswith(("./", "../", " ")) or re.search(r"\\\w", pattern):
             raise ValueError(f"{pattern!r} is not a gitignore pattern such as 'src/billing/' or '*.sql'")
+
+
+_Patterns = Annotated[tuple[str, ...], _Checked(_check_patterns)]
+_Deduction = Annotated[int, _between(0, 100)]
+_Percent = Annotated[float, _between(0, 100)]
+_Files = Annotated[int, _between(0, MOST_FILES_LISTED)]
+_Count = Annotated[int, _between(0, 10**9)]
+_Commits = Annotated[int, _between(1, MOST_COMMITS_COUNTED)]
+
+
+class _Section(Closed):
+    """Every command loads these, and each method that `dataclass` generates adds to its start."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+
+@dataclass(eq=False, repr=False)
+class NewPenalty(_Section):
+    """A project's own penalty. It fires on a path, a keyword or a caller's signal of its name."""
+
+    deduction: _Deduction
+    paths: _Patterns = ()
+    keywords: tuple[str, ...] = ()
+    review: str | None = None
+    """The Op that records its trace review. Without one it deducts nothing."""
+
+
+@dataclass(eq=False, repr=False)
+class LedgerSettings(_Section):
+    """The rules that decide lanes and confidence."""
+
+    critical_paths: _Patterns = ()
+    module_roots: tuple[str, ...] = MODULE_ROOTS
+    lane_a_files: _Files = 3
+    lane_b_files: _Files = 10
+    lane_b_modules: _Files = 2
+    slice_lines: _Count = 400
+    hub_partners: _Count = 20
+    stale_commits: tuple[_Commits, _Commits, _Commits] = (20, 100, 500)
+    min_coverage: _Percent = 0
+    max_coverage_drop: _Percent = 100
+    sample_rate: Annotated[float, _between(0, 1)] = 0.05
+    keywords: Annotated[dict[str, tuple[str, ...]], _among("intent", INTENTS)] = field(default_factory=dict)
+    penalties: Annotated[dict[str, _Deduction], _among("penalty", PENALTIES)] = field(default_factory=dict)
+    new_penalties: Annotated[dict[str, NewPenalty], _Checked(_check_new_names)] = field(default_factory=dict)

@@ -164,7 +164,7 @@ def content_hash(stage: Json) -> str:
 def chain_problem(document: Json, trace_id: str) -> str | None:
     """The first thing that is wrong with a stored trace, if anything is."""
     if document.get("v") != TRACE_VERSION:
-        return f"its format is version {document.get('v')}, and this gittrail reads {TRACE_VERSION}"
+        return f"its format is version {document.get('v')!r}, and this gittrail reads {TRACE_VERSION}"
     stages = document.get("stages")
     if not stages or not isinstance(stages, list) or not all(isinstance(stage, dict) for stage in stages):
         return "it has no list of stages"

@@ -8,7 +8,7 @@ from gittrail.config.ledger import LedgerSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import WriteFailedError
 from gittrail.git.activity import refs_stamp
-from gittrail.git.objects import read_objects
+from gittrail.git.objects import list_files
 from gittrail.git.refs import CONVENTIONAL_PRIMARIES, find_primary
 from gittrail.governance.glossary import Glossary, Scan
 from gittrail.governance.loading import GLOSSARIES_DIR, load_terms
@@ -70,8 +70,9 @@ def primary_rules(workspace: Workspace, *, remember: bool = True) -> Json:
 
 
 def _rules_at(workspace: Workspace, tip: str, earlier: Json) -> Json:
-    content, glossaries = read_objects(workspace.repo, [f"{tip}:{SETTINGS_FILE}", f"{tip}:{GLOSSARIES_DIR}"])
-    listing = (glossaries or b"").hex()
+    entries = list_files(workspace.repo, tip, [SETTINGS_FILE, GLOSSARIES_DIR])
+    file = entries.pop(SETTINGS_FILE, None)
+    listing = [entry.oid for entry in entries.values()]
     if earlier.get("glossaries") == listing:
         ambiguous = earlier["ambiguous"]
     else:
@@ -79,8 +80,14 @@ def _rules_at(workspace: Workspace, tip: str, earlier: Json) -> Json:
             term.surface.casefold() for term in (load_terms(workspace, tip)[0] if listing else ())
         )
         ambiguous = [surface for surface, count in senses.items() if count > 1]
-    settings = settings_as_rules(workspace, workspace.parse_settings(content).settings.ledger, tip)
-    return {"tip": tip, "settings": settings, "glossaries": listing, "ambiguous": ambiguous}
+    blob = file.oid if file else ""
+    if earlier.get("blob") == blob and not earlier["settings"]["new_penalties"]:  # A review may have landed.
+        settings = earlier["settings"]
+    else:
+        settings = settings_as_rules(
+            workspace, workspace.settings_at(tip if file else None).settings.ledger, tip
+        )
+    return {"tip": tip, "blob": blob, "settings": settings, "glossaries": listing, "ambiguous": ambiguous}
 
 
 def conflicts_on_primary(workspace: Workspace, primary: Json, text: str, known: list[str]) -> list[str]:

@@ -29,7 +29,7 @@ def stored_settings(settings: LedgerSettings, reviewed: Container[str] = ()) -> 
         **{name: getattr(settings, name) for name in (*_LOWER_IS_STRICTER, *_HIGHER_IS_STRICTER)},
         # Lists from two sources stay apart, so that a `!` in one cannot cancel a pattern of the other.
         "critical_paths": [list(settings.critical_paths)] if settings.critical_paths else [],
-        "module_roots": sorted(set(settings.module_roots)),
+        "module_roots": sorted({root.strip("/") for root in settings.module_roots}),
         "stale_commits": sorted(settings.stale_commits),
         "keywords": {intent: list(words) for intent, words in settings.keywords.items()},
         "penalties": PENALTIES | settings.penalties,

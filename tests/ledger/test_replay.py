@@ -210,7 +210,11 @@ def test_bad_requests_name_their_cause(month):
     repo, _ = month
     repo.write("../typo.toml", "[ledger.penalties]\nscope_undeclard = 1")
     for arguments, cause in {
-        ("--all", "--rules", "../typo.toml"): "typo.toml: ledger: there is no penalty 'scope_undeclard'",
+        (
+            "--all",
+            "--rules",
+            "../typo.toml",
+        ): "typo.toml: ledger.penalties: there is no penalty 'scope_undeclard'",
         ("--all", "--rules", "gone.toml"): "gone.toml: No such file",
         ("--all", "--commits", "HEAD"): "one thing",
         ("--all", "--fail-on", "worse"): "'worse'",
