@@ -82,7 +82,7 @@ def validate_work(implemented: Json, facts: Json, settings: Json) -> Json:
     lines = implemented["decision"]["lines_changed"]
     room = settings["slice_lines"] * (len(facts.get("slices", ())) or 1)
     size = "not_run" if facts["changes"] is None else "warn" if lines > room else "pass"
-    checks["size"] = {"status": size, "detail": f"{lines} lines, of {room} that the slices allow"}
+    checks["size"] = {"status": size, "detail": f"{lines} of the {room} lines that the slices allow"}
     unknowns = [name for name, check in checks.items() if check["status"] in ("not_run", "unreadable")]
     failed = [
         {"rule": name, "detail": each["detail"]} for name, each in checks.items() if each["status"] == "fail"

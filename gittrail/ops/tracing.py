@@ -174,7 +174,9 @@ def _may_be_sampled(file: TraceFile) -> bool:
 def _settle(workspace: Workspace, traces: Sequence[tuple[TraceFile, Trace]]) -> None:
     """Completes those whose closed record git now shows on the primary branch."""
     waiting = {
-        trace.id: (file, trace) for file, trace in traces if trace.stages[-1]["next_stage"] == "completion"
+        trace.id: (file, trace)
+        for file, trace in traces
+        if "validation" in trace.verdicts and "completion" not in trace.verdicts
     }
     primary = workspace.primary if waiting else None
     for tip in primary.tips if primary else ():

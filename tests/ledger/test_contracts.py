@@ -52,6 +52,8 @@ def test_a_trace_holds_the_whole_chain_in_one_ignored_file(repo):
     assert record(repo, op).decided == {"lane": "B", "trace_hash": stages[-2]["hash"], "validation": "pass"}
     assert ".ai-index" not in repo.git("ls-files")
     assert repo.status() == []
+    record_stage(repo.workspace(), op, "validation", {})
+    assert [each["stage"] for each in shown(repo, op)["stages"]].count("completion") == 1
 
 
 def test_lane_a_leaves_no_trace(repo):
