@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gittrail.errors import CannotCheckError
-from gittrail.gate.check import check_all, check_range
+from gittrail.gate.check import check_gate
 from gittrail.gate.reports import MOST_SHOWN, headline
 from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.git.refs import merge_base, resolve_commit
 from gittrail.insight.chains import decision_chain
+from gittrail.insight.coverage import check_coverage
 from gittrail.insight.facts import flat_facts, line_count, repository_name, state
 from gittrail.insight.links import ops_brought
 from gittrail.insight.stats import stats
@@ -26,7 +27,7 @@ MAX_REQUEST_LENGTH = 4000
 _MOST_ITEMS = 50
 
 
-def build_report(workspace: Workspace, query: Query, base: str | None = None) -> Json:
+def build_report(workspace: Workspace, query: Query, base: str | None = None, *, require_ops: bool = False) -> Json:
     """With `base`, only the Ops that `query.ref` (else HEAD) has brought or added to since it left `base`."""
     head = query.ref or "HEAD"
     if base is None:
@@ -46,7 +47,7 @@ def build_report(workspace: Workspace, query: Query, base: str | None = None) ->
         "repository": repository_name(workspace.repo),
         "scope": _scope(query, base),
         "generated_at": now().isoformat(timespec="seconds"),
-        "gate": _gate(workspace, query.ref, base),
+        "gate": _gate(workspace, query.ref, base, require_ops),
         "stats": stats(listing()),
         "ops": rows,
     }
@@ -74,9 +75,11 @@ def _scope(query: Query, base: str | None) -> str:
     return ", ".join(filter(None, [reach, *filters])) or "the whole trail"
 
 
-def _gate(workspace: Workspace, ref: str | None, base: str | None) -> Json:
+def _gate(workspace: Workspace, ref: str | None, base: str | None, require_ops: bool) -> Json:
     try:
-        verdict = check_all(workspace, ref) if base is None else check_range(workspace, base, ref)
+        verdict = check_gate(workspace, base=base, head=ref, whole=base is None)
+        if require_ops and verdict.head:
+            verdict = verdict.joined(check_coverage(workspace, verdict.base, verdict.head, verdict.judged_by))
         if base is None and not ref and not workspace.repo.bare:  # These Ops were read from the disk.
             verdict = check_uncommitted(workspace, trusted_primary(workspace), every_byte=True).joined(
                 verdict

@@ -92,6 +92,7 @@ def test_the_hint_mends_the_violation(shop):
     shop.commit("By hand", {"new.py": code("new"), "app.py": code("app", 5)})
     (violation, _) = shop.json("gate", "--base", "main", "--require-ops", status=1)["violations"]
     assert violation["rule"] == "op_required"
+    assert shop.json("report", "--base", "main", "--require-ops")["gate"]["ok"] is False
     shop.run("sh", "-c", violation["hint"].split("`")[1])
     shop.cli("gate", "--base", "main", "--require-ops")
 

@@ -26,9 +26,10 @@ from gittrail.trail.workspace import Workspace
 @output_option
 @click.option("--base", metavar="REV", help="Only the Ops of the commits since REV, as in a pull request.")
 @click.option("--head", metavar="REV", help="Where those commits end; the same as --ref. Default: HEAD.")
+@click.option("--require-ops", is_flag=True, help="Give the verdict of `gate --require-ops`.")
 @query_options
 def command(
-    form: str | None, output: Path | None, base: str | None, head: str | None, query: Query, as_json: bool
+    form: str | None, output: Path | None, base: str | None, head: str | None, require_ops: bool, query: Query, as_json: bool
 ) -> None:
     """Write one offline HTML page, or a Markdown summary, with the gate's verdict.
 
@@ -40,7 +41,7 @@ def command(
     if head and query.ref:
         raise UsageError("--head and --ref mean the same.", hint="Give one of them.")
     workspace = Workspace.discover(allow_bare=True)
-    report = build_report(workspace, query._replace(ref=head or query.ref), base)
+    report = build_report(workspace, query._replace(ref=head or query.ref), base, require_ops=require_ops)
     if as_json and not output:
         print_json(report)
         return

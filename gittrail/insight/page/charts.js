@@ -1,5 +1,6 @@
 const DAY = 86400e3;
 const MOST_COLUMNS = 92;
+const FEWEST_COLUMNS = 7;
 const MOST_BARS = 5;
 const DURATIONS = [[1, "<1s"], [60, "<1m"], [300, "<5m"], [900, "<15m"], [3600, "<1h"], [14400, "<4h"], [Infinity, "4h+"]];
 
@@ -29,8 +30,9 @@ function periodsOf(times) {
   if (!times.length) return { name: "day", names: [], of: () => undefined };
   const fits = (unit) => unit.index(times.at(-1)) - unit.index(times[0]) < (unit.name === "hour" ? 48 : MOST_COLUMNS);
   const unit = UNITS.find(fits);
-  const first = unit.index(times[0]);
-  const starts = Array.from({ length: unit.index(times.at(-1)) - first + 1 }, (_, at) => unit.start(first + at));
+  const last = unit.index(times.at(-1));
+  const first = Math.min(unit.index(times[0]), last - FEWEST_COLUMNS + 1);
+  const starts = Array.from({ length: last - first + 1 }, (_, at) => unit.start(first + at));
   const names = starts.map((start) => `${unit.name} of ${fullDate(start)}${unit.name === "hour" ? `, ${unit.label(start)}` : ""}`);
   return { name: unit.name, names, labels: starts.map((start) => unit.label(start)), of: (time) => names[unit.index(time) - first] };
 }
