@@ -27,7 +27,9 @@ MAX_REQUEST_LENGTH = 4000
 _MOST_ITEMS = 50
 
 
-def build_report(workspace: Workspace, query: Query, base: str | None = None, *, require_ops: bool = False) -> Json:
+def build_report(
+    workspace: Workspace, query: Query, base: str | None = None, *, require_ops: bool = False
+) -> Json:
     """With `base`, only the Ops that `query.ref` (else HEAD) has brought or added to since it left `base`."""
     head = query.ref or "HEAD"
     if base is None:

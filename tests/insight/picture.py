@@ -8,7 +8,9 @@ from tests.support import PROJECT
 
 if __name__ == "__main__":
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 1100}, device_scale_factor=1.5, offline=True)
+        page = browser.new_page(
+            viewport={"width": 1280, "height": 1100}, device_scale_factor=1.5, offline=True
+        )
         page.goto(Path(sys.argv[1]).resolve().as_uri())
         rows = page.locator("summary")
         rows.nth(2).click()

@@ -29,7 +29,13 @@ from gittrail.trail.workspace import Workspace
 @click.option("--require-ops", is_flag=True, help="Give the verdict of `gate --require-ops`.")
 @query_options
 def command(
-    form: str | None, output: Path | None, base: str | None, head: str | None, require_ops: bool, query: Query, as_json: bool
+    form: str | None,
+    output: Path | None,
+    base: str | None,
+    head: str | None,
+    require_ops: bool,
+    query: Query,
+    as_json: bool,
 ) -> None:
     """Write one offline HTML page, or a Markdown summary, with the gate's verdict.
 
