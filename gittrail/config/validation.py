@@ -15,6 +15,7 @@ T = TypeVar("T")
 Location = tuple[str | int, ...]
 _MOST_SHOWN = 5
 _SLIPS = {
+    r"(?m)^<<<<<<<": "a merge conflict marker",
     r"(?m)^```": "a Markdown fence",
     "[:=]\u00a0|\u00a0[:=]|(?m:^ *\u00a0)": "a no-break space in place of a space",
     "[:=] ?[\u2018\u201c]": "curly quotes in place of straight ones",
@@ -71,7 +72,7 @@ def validate(shape: Callable[..., T], data: object, source: str) -> T:
 
 
 def likely_slip(content: bytes) -> str:
-    """The end of a message on a file that does not parse: what pasting left in it that is hard to see."""
+    """The end of a message on a file that does not parse: what a paste or a merge left in it."""
     text = content.decode("utf-8-sig", errors="replace")
     for pattern, slip in _SLIPS.items():
         if found := re.search(pattern, text):

@@ -1,7 +1,9 @@
 """A clone's files are data, whatever they say."""
 
 import json
+import pickle
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -71,6 +73,27 @@ def test_a_report_fetches_no_entity(repo, address):
     repo.write("junit.xml", f"{entities}<testsuite><testcase>&far;</testcase></testsuite>")
     closed = gittrail(repo, "op", "close", repo.open(), "--outcome", "done", "--junit", "junit.xml")
     assert "not well-formed" in closed.said
+
+
+def test_a_planted_journal_is_not_believed(repo, marker):
+    """The journal has a second place, in the work tree, for sandboxes."""
+
+    class Planted:
+        def __reduce__(self):
+            return Path.touch, (marker,)
+
+    journal, forged = ".ai-index/gittrail", op_id(2)
+    snapshot = {"head": f"--output={marker}", "branch": "main", "unmerged": [], "stamps": {}, "versions": {}}
+    files = {
+        f"kitty-ops/{OP}.jsonl": lines(started(OP)),
+        f"{journal}/notes/main/open/{OP}.json": json.dumps({"snapshot": snapshot}),
+        f"{journal}/notes/main/erasures/{OP}.json": json.dumps({f"kitty-ops/{OP}.jsonl": 1}),
+        f"{journal}/copies/main/kitty-ops/{forged}.jsonl": lines(started(forged), completed(forged)),
+        f"{journal}/cache/entry": pickle.dumps(Planted()),
+    }
+    clone = cloned(repo, files)
+    work_in(clone)
+    assert not (clone.path / f"kitty-ops/{forged}.jsonl").exists()
 
 
 def test_no_hook_or_command_loads_the_checkouts_code(repo, marker):

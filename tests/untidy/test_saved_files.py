@@ -72,8 +72,9 @@ def test_a_term_keeps_its_urn_however_it_is_typed(surface):
         (f"```yaml\n{TERMS}```\n", "line 1 has a Markdown fence"),
         (TERMS.replace("surface: ", "surface:\u00a0"), "line 2 has a no-break space"),
         (TERMS.replace("  - ", "\t- "), "line 2 has a tab"),
+        (f"<<<<<<< HEAD\n{TERMS}=======\n>>>>>>> other\n", "line 1 has a merge conflict marker"),
     ],
-    ids=["fence", "no-break space", "tab"],
+    ids=["fence", "no-break space", "tab", "conflict"],
 )
 def test_what_pasting_left_in_yaml_is_named(content, cause):
     _, (problem,) = parse_glossaries({GLOSSARY: content.encode()})
