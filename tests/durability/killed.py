@@ -1,4 +1,4 @@
-"""Runs gittrail, and sends it SIGKILL a moment after its Nth step that touches the repository.
+"""Runs gittrail, and sends it SIGKILL a moment after its Nth step that writes or runs git.
 
 Usage: killed.py STEP DELAY_SECONDS process|group ARGUMENT...    With STEP 0 it prints the number of steps.
 A timer alone would mostly fire while Python is starting. Run it as the leader of a new process group.
@@ -21,10 +21,10 @@ def kill():
 
 def count(event, arguments):
     global steps
-    is_file_step = event in ("open", "os.rename", "os.remove") and (
-        isinstance(arguments[0], int) or str(arguments[0]).startswith(top)
-    )
-    if is_file_step or event in ("subprocess.Popen", "fcntl.flock"):
+    # Reads are left out: a sweep makes more of them as the trail grows, and they would take all the kills.
+    is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+    is_ours = event == "open" and (isinstance(arguments[0], int) or str(arguments[0]).startswith(top))
+    if (is_write and is_ours) or event in ("os.rename", "os.remove", "subprocess.Popen", "fcntl.flock"):
         steps += 1
         if not fatal_step:
             os.write(2, f"\nstep {steps}\n".encode())
