@@ -11,7 +11,7 @@ from tests.gate.scenes import EDITED, RECORD
 from tests.support import BIN
 
 NO_MARKER = b"#!/bin/sh\n# caf\xe9\n! git diff --cached | grep -q MARKER\n"
-SHORT_PATH = {"PATH": os.defpath}
+SHORT_PATH = {"PATH": f"{os.path.dirname(shutil.which('git'))}{os.pathsep}{os.defpath}"}
 
 
 def script(repo, path, content):
