@@ -23,7 +23,7 @@ BY_HAND = 6
 
 @pytest.fixture(scope="module")
 def redone(tmp_path_factory):
-    """The checkout, the Op or None behind each non-trivial line of each file, and each commit's Op."""
+    """The checkout, and for each file the Op or None behind each of its non-trivial lines."""
     source = Checkout(SOURCE or PROJECT)
     trusting = ("-c", "safe.directory=*")
     commits = source.git(*trusting, "rev-list", "--first-parent", "--reverse", "HEAD", status=None).split()
@@ -44,11 +44,11 @@ def redone(tmp_path_factory):
         truth[repo.commit(f"Step {number}")] = op
         previous = commit
     paths = repo.git("grep", "-Ilz", "", "--", ":!kitty-ops").split("\0")[:-1]
-    return repo, {path: _expected(repo, path, truth) for path in paths}, truth
+    return repo, {path: _expected(repo, path, truth) for path in paths}
 
 
-def _expected(repo, path, truth, *options):
-    blamed = repo.git("blame", "-lsf", "--root", *options, "--", path)
+def _expected(repo, path, truth):
+    blamed = repo.git("blame", "-lsf", "--root", "--", path)
     rows = re.findall(r"^(\w+) .*? \d+\) (.*)$", blamed, re.MULTILINE)
     return {at: truth.get(sha) for at, (sha, text) in enumerate(rows) if len(re.findall(r"\w", text)) >= 4}
 
@@ -61,7 +61,7 @@ def rebased(repo):
 
 @pytest.mark.parametrize("rewrite", [rebased, squash])
 def test_why_names_the_right_op_in_a_fresh_clone(redone, rewrite, tmp_path):
-    original, expected, truth = redone
+    original, expected = redone
     repo = Checkout(shutil.copytree(original.path, tmp_path / "copy", symlinks=True))
     repo.git("update-index", "-q", "--refresh")
     rewrite(repo)
@@ -69,23 +69,19 @@ def test_why_names_the_right_op_in_a_fresh_clone(redone, rewrite, tmp_path):
     tally = Counter()
     for path, truths in expected.items():
         found = owners(clone, path)
-        strays = [at for at, op in truths.items() if found[at] and not op]
-        # After a squash, lines that a person only moved are still those of the Op that wrote them.
-        first_writers = _expected(original, path, truth, "-M") if strays else {}
-        moved = {at for at in strays if first_writers[at] == found[at]}
         for at, op in truths.items():
             verdict = "right" if found[at] == op else "wrong" if found[at] else "missed"
-            tally[bool(op), "moved" if at in moved else verdict] += 1
+            tally[bool(op), verdict] += 1
     by_ops, by_hand = (sum(count for (is_op, _), count in tally.items() if is_op == side) for side in (1, 0))
     print(f"\n{rewrite.__name__}: {by_ops} lines by Ops, {by_hand} by hand: {dict(tally)}")
     assert by_ops > 1000 and by_hand > 100
     assert tally[True, "right"] >= 0.95 * by_ops
     assert tally[True, "wrong"] <= 0.01 * by_ops
-    assert tally[False, "wrong"] <= 0.02 * by_hand
+    assert tally[False, "wrong"] <= 0.01 * by_hand
 
 
 def test_require_ops_flags_the_files_that_a_person_wrote_in(redone):
-    repo, expected, _ = redone
+    repo, expected = redone
     verdict = check_coverage(repo.workspace(), repo.git("rev-parse", "main"), repo.head(), None)
     flagged = {violation.path for violation in verdict.violations}
     with_their_lines = {path for path, truths in expected.items() if None in truths.values()} - {"README.md"}
