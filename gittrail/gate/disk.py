@@ -45,8 +45,12 @@ def differing_files(
     }
     for (path, entry), oid in zip(plain.items(), ids_as_added(repo, list(plain)), strict=True):
         found[path] = Entry(entry.mode, oid)
+        converted = raw[path].replace(b"\r\n", b"\n")
         if oid != entry.oid:
-            raw[path] = raw[path].replace(b"\r\n", b"\n")
+            raw[path] = converted
+        elif object_id(repo, converted) == expected[path].oid and repo.config_flag("core.autocrlf"):
+            # git wrote these line ends before `-text` arrived. Staging them is still refused.
+            found[path], raw[path] = Entry(entry.mode, expected[path].oid), converted
     contents |= {entry.oid: raw[path] for path, entry in found.items() if entry}
     outside_cone = skipped_in_work_tree(repo, roots) if None in found.values() and is_sparse(repo) else set()
     return {

@@ -92,7 +92,7 @@ def _advice(
     if finding.repaired is not None:
         fix, effect = fixer, "puts the committed rows back and keeps the valid new ones"
     elif appended:
-        fix, effect = fixer, "moves added lines to an addendum and restores the record"
+        fix, effect = fixer, "restores the record and moves any added lines to an addendum"
     elif where == "disk" or not finding.source or (where == "index" and finding.found):
         # git restore would discard the uncommitted text, and passes over a file that the index calls clean.
         fix, effect = fixer, "restores it and keeps a copy of what it replaces"

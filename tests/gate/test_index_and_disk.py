@@ -160,6 +160,22 @@ def test_a_committed_crlf_file_passes_under_text_until_it_is_renormalized(repo):
     assert whole(repo).ok
 
 
+def test_a_crlf_checkout_from_before_the_attributes_passes_until_it_is_staged(repo):
+    repo.run("sh", "-c", INNOCENT["autocrlf"])
+    repo.write(".gitattributes", "kitty-ops/** -text\n")
+    assert whole(repo).ok
+    repo.git("add", "--renormalize", ".")
+    verdict = staged(repo)
+    assert found(verdict) == [(RECORD, "modified", "index")]
+    follow_hint(repo, verdict)
+    assert whole(repo).ok and repo.read(RECORD) == SEED
+
+
+def test_other_line_ends_on_disk_are_an_edit_where_git_converts_none(repo):
+    repo.write(RECORD, SEED.replace("\n", "\r\n"))
+    assert found(whole(repo)) == [(RECORD, "modified", "disk")]
+
+
 def test_a_link_checked_out_as_a_plain_file_passes(repo):
     (repo.path / "kitty-ops/latest").symlink_to("target")
     on_main(repo, {})
