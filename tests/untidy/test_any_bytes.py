@@ -146,7 +146,8 @@ def test_every_command_takes_any_value_in_any_field(repo):
         if (ran := gittrail(repo, *command, "--json")).out:
             ran.json()
     assert len(gittrail(repo, "op", "list", "--all", "--json").json()) == len(ops) + 2
-    for op in random.Random(8).sample(ops, SAMPLED or len(ops)):
+    chosen = sorted({*ops} - {*ops[::14]})  # The others are left to the sweep.
+    for op in random.Random(8).sample(chosen, SAMPLED or len(chosen)):
         assert gittrail(repo, "op", "show", op).status == 0
         for command in (("op", "close", op, "--outcome=done"), ("op", "amend", op, "--reason=Late")):
             gittrail(repo, *command)
