@@ -9,7 +9,7 @@ from threading import Event
 
 import pytest
 
-from tests.durability.scale import OPS, WRITERS
+from tests.durability.scale import OPS, PAUSE_SECONDS, WRITERS
 from tests.durability.trail import events_by_op, kinds
 
 FORGOTTEN = 0.1
@@ -24,7 +24,7 @@ class User:
         self.counts = Counter()
 
     def work_until(self, finished):
-        while not finished.is_set():
+        while not finished.wait(self.random.uniform(0, PAUSE_SECONDS)):
             self.round(f"draft {self.counts['user commits']}\n")
 
     def round(self, staged):
@@ -75,7 +75,7 @@ def write_op(checkouts, number):
 def sweep_until(checkout, finished, seed):
     """Ops that are a minute or two old; at first and now and then all of them, to race the closes."""
     chance, swept, hours = random.Random(seed), [], 0
-    while not finished.wait(chance.uniform(0, 1)):
+    while not finished.wait(chance.uniform(0, 2 * PAUSE_SECONDS)):
         swept += sweep(checkout, hours)
         hours = 0 if chance.random() < 0.02 else 0.03
     return swept
