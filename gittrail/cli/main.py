@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NoReturn
 
 from gittrail import __version__
-from gittrail.errors import GittrailError, UsageError
+from gittrail.errors import CannotCheckError, GittrailError, UsageError
 
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -75,6 +75,9 @@ def _run(arguments: list[str]) -> int:
     except OSError as error:
         message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
         return _report(GittrailError(message, hint="Mend that, then try again.", code="io_error"), as_json)
+    except MemoryError:
+        hint = "Look for a huge file under the trail's roots, or give the command more memory."
+        return _report(CannotCheckError("Memory ran out.", hint=hint, code="out_of_memory"), as_json)
     except Exception as error:
         if os.environ.get("GITTRAIL_DEBUG"):
             raise

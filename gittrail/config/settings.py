@@ -6,11 +6,13 @@ from typing import Any, Literal
 
 from gittrail.config.gate import GateSettings
 from gittrail.config.ledger import LedgerSettings
-from gittrail.config.validation import Closed, InvalidDataError, validate
+from gittrail.config.validation import Closed, InvalidDataError, likely_slip, validate
 from gittrail.errors import InvalidFileError
 
 SETTINGS_FILE = ".gittrail.toml"
 MAX_SETTINGS_BYTES = 4 * 2**20
+# tomllib takes quadratic time and memory over a key with many dots.
+_DEEP_KEY = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}"""
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class PrivacySettings(Closed):
         for pattern in self.patterns:
             try:
                 re.compile(pattern)
-            except re.error as error:
+            except (re.error, OverflowError, RecursionError) as error:
                 raise ValueError(f"pattern {pattern!r} is not a regular expression: {error}") from None
 
 
@@ -76,6 +78,8 @@ def parse_settings(content: bytes) -> ParsedSettings:
 
     if len(content) > MAX_SETTINGS_BYTES:
         return unreadable_settings(f"larger than the limit of {MAX_SETTINGS_BYTES >> 20} MiB")
+    if re.search(_DEEP_KEY, content):
+        return unreadable_settings("a key is nested more than 20 levels deep")
     try:
         table = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -83,7 +87,7 @@ def parse_settings(content: bytes) -> ParsedSettings:
     except RecursionError:
         return unreadable_settings("nested too deeply")
     except ValueError as error:
-        return unreadable_settings(error)
+        return unreadable_settings(f"{error}{likely_slip(content)}")
     return _validate_dropping_invalid_keys(table)
 
 

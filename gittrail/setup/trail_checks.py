@@ -85,7 +85,8 @@ def empty_records(workspace: Workspace) -> Iterator[Finding]:
 
 
 def damaged_records(workspace: Workspace) -> Iterator[Finding]:
-    damage = [each for op in TrailReader(workspace).ops() for each in op.damage]
+    reader = TrailReader(workspace)
+    damage = dict.fromkeys([*reader.spine_damage(), *(each for op in reader.ops() for each in op.damage)])
     if damage:
         yield Finding(
             "damaged_records",
