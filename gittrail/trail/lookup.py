@@ -31,20 +31,25 @@ class Lookup:
         # One row for each file of a closed Op: its name, a tab, then the terms.
         self._rows = ""
         with suppress(OSError, UnicodeDecodeError):
-            self._rows = files.read_plain(root / _CACHE).decode()
+            checksum, _, rows = files.read_plain(root / _CACHE).partition(b"\n")
+            self._rows = rows.decode() if checksum == b"%d" % crc32(rows) else ""
         unseen = self._present.difference([row.partition("\t")[0] for row in self._rows.split("\n")])
         names = [
             name for name in unseen if op_id_of(f"{TRAIL_DIR}/{name}") or op_id_of(f"{ADDENDA_DIR}/{name}")
         ]
         closed, still_open = list[str](), list[str]()
         for name, op in zip(names, reader.ops(name[:26] for name in names), strict=True):
-            row = f"{name}\t{''.join({_term(*term) for term in _terms(op)})}\n"
-            (closed if op.closures and not op.damage else still_open).append(row)
+            (closed if op.closures and not op.damage else still_open).append(_row(name, op))
         if closed:
             self._rows += "".join(closed)
+            rows = self._rows.encode()
             with suppress(WriteFailedError):
-                files.replace(root, _CACHE, self._rows.encode())
+                files.replace(root, _CACHE, b"%d\n%s" % (crc32(rows), rows))
         self._rows += "".join(still_open)
+
+    def refresh(self, ops: list[Op]) -> None:
+        """For records that may have grown since they were cached, as those on a branch can."""
+        self._rows += "".join(_row(f"{op.id}.jsonl", op) for op in ops)
 
     def find(self, kind: str, value: str = "") -> set[str]:
         term, ids = _term(kind, value), set()
@@ -73,6 +78,10 @@ def has_full_account(op: Op) -> bool:
     """Whether the record itself says all that the Op changed."""
     changes = op.close_details.get("changes")
     return isinstance(changes, dict) and not changes.get("truncated")
+
+
+def _row(name: str, op: Op) -> str:
+    return f"{name}\t{''.join({_term(*term) for term in _terms(op)})}\n"
 
 
 def _terms(op: Op) -> Iterator[tuple[str, str]]:

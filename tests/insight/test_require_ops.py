@@ -88,6 +88,16 @@ def test_an_open_op_or_an_old_ops_trailer_covers_nothing(shop):
     assert flagged(shop) == ["new.py"]
 
 
+def test_a_link_that_another_clone_added_counts(shop):
+    record(shop, 1, {})
+    shop.commit("Record")
+    work = shop.commit("Work", {"new.py": code("new")})
+    assert flagged(shop) == ["new.py"]
+    record(shop, 1, {}, {"event": "commit_link", "sha": work})
+    shop.commit("Link")
+    assert flagged(shop) == []
+
+
 def test_the_hint_mends_the_violation(shop):
     shop.commit("By hand", {"new.py": code("new"), "app.py": code("app", 5)})
     (violation, _) = shop.json("gate", "--base", "main", "--require-ops", status=1)["violations"]

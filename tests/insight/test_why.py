@@ -114,7 +114,7 @@ def test_the_cache_never_changes_an_answer(repo):
     second = do(repo, {"b.py": code("b")})
     assert behind(repo, "b.py:1") == [second]
     (cache,) = (repo.path / ".git/gittrail/cache").glob("lookup*")
-    for damaged in (cache.read_bytes()[:-12], b"\xff\0", b""):
+    for damaged in (cache.read_bytes().rpartition(b"\t")[0] + b"\t", b"\xff\0", b""):
         cache.write_bytes(damaged)
         assert (behind(repo, "a.py:1"), behind(repo, "b.py:1")) == ([first], [second])
     (repo.path / f"kitty-ops/{first}.jsonl").unlink()
