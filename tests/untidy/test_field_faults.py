@@ -46,6 +46,7 @@ def test_no_cache_dirties_the_tree_and_a_committed_index_is_no_record(repo):
 def test_conflict_markers_in_the_spine_are_reported_and_both_sides_are_read(repo):
     ours, theirs = (lines(completed(foreign_op(repo, number), outcome="abandoned")) for number in (1, 2))
     repo.commit(files={CLOSURES_SPINE: f"<<<<<<< HEAD\n{ours}=======\n{theirs}{ours}>>>>>>> other\n"})
+    assert f"{CLOSURES_SPINE}:3: a merge conflict marker" in gittrail(repo, "doctor").out
     reader = TrailReader(repo.workspace())
     assert [len(op.closures) for op in reader.ops()] == [1, 1, 1]
     assert [damage[1:] for damage in reader.spine_damage()] == [

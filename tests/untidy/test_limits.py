@@ -46,6 +46,8 @@ def capped(repo, *arguments, stdin="/dev/null"):
         (CLOSURES_SPINE, lambda: "\n" * (MAX_SPINE_LINES + 1), SHOW, 0, "limit of 2,000,000 lines"),
         (SETTINGS_FILE, HUGE, OPEN, 0, "limit of 4 MiB"),
         (SETTINGS_FILE, lambda: "a = " + "[" * 10**6, OPEN, 0, "nested"),
+        (SETTINGS_FILE, lambda: "a" + ".a" * 10**5 + " = 1", OPEN, 0, "more than 20 levels"),
+        (SETTINGS_FILE, lambda: 'privacy.patterns = ["a{4294967296}"]', OPEN, 0, "too large"),
         (CHARTER, HUGE, OPEN, 0, "limit of 4 MiB"),
         (PROFILE, HUGE, OPEN, 0, "limit of 4 MiB"),
         (PROFILE, lambda: "a:\n" + "- " * 10**6, OPEN, 0, "more than 40 levels"),

@@ -3,6 +3,7 @@
 import pytest
 
 from gittrail import Trail
+from gittrail.config.settings import parse_settings
 from gittrail.governance.formats import parse_glossaries
 from gittrail.governance.glossary import Glossary
 from gittrail.trail.layout import CLOSURES_SPINE, record_path
@@ -76,6 +77,6 @@ def test_a_term_keeps_its_urn_however_it_is_typed(surface):
     ],
     ids=["fence", "no-break space", "tab", "conflict"],
 )
-def test_what_pasting_left_in_yaml_is_named(content, cause):
+def test_what_pasting_left_is_named(content, cause):
     _, (problem,) = parse_glossaries({GLOSSARY: content.encode()})
-    assert cause in problem
+    assert cause in problem and cause in parse_settings(content.encode()).problem
