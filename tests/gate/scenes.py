@@ -95,3 +95,7 @@ def copy_of(template, path):
 
 def server_of(repo):
     return Checkout(repo.path.parent / "origin.git")
+
+
+def hook_files(repo):
+    return [file.name for file in (repo.path / ".git/hooks").iterdir() if file.suffix != ".sample"]

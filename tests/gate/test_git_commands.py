@@ -259,7 +259,7 @@ def test_the_hint_mends_each_committed_change(hooked, script, rule):
 
 
 def test_a_committed_link_in_the_roots_place_can_be_undone(hooked):
-    hooked.run("sh", "-c", "mv kitty-ops elsewhere && ln -s elsewhere kitty-ops")
+    hooked.run("sh", "-c", "mv kitty-ops moved && ln -s moved kitty-ops")
     hooked.commit("Move the trail")
     assert found(since(hooked)) == [(RECORD, "deleted", "commit"), (SPINE, "deleted", "commit")]
     hooked.cli("gate", "--fix")

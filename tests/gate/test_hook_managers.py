@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from gittrail.setup.hooks import hooks_status, install_hooks, uninstall_hooks
-from tests.gate.scenes import EDITED, RECORD, SEED, diverge, on_main, record
+from tests.gate.scenes import EDITED, RECORD, SEED, diverge, hook_files, on_main, record
 from tests.support import PROJECT, Checkout
 
 FRAMEWORKS = ["pre-commit", "prek"]
@@ -113,7 +113,7 @@ def test_a_framework_installed_later_keeps_running_our_hook(hooked, framework):
     hooked.write(RECORD, EDITED)
     refused(hooked, "commit", "--allow-empty", "-m", "An unstaged edit, which the framework would stash")
     uninstall_hooks(hooked.workspace())
-    assert set(os.listdir(hooked.path / ".git/hooks")) <= {"pre-commit"}
+    assert set(hook_files(hooked)) <= {"pre-commit"}
 
 
 @pytest.fixture(scope="module")

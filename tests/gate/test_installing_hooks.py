@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from gittrail.setup.hooks import hooks_status, install_hooks, uninstall_hooks
-from tests.gate.scenes import EDITED, RECORD
+from tests.gate.scenes import EDITED, RECORD, hook_files
 from tests.support import BIN
 
 NO_MARKER = b"#!/bin/sh\n# caf\xe9\n! git diff --cached | grep -q MARKER\n"
@@ -50,7 +50,7 @@ def test_install_status_and_uninstall(repo):
     assert gate_fires(repo) and repo.status() == []
     repo.cli("hooks", "uninstall")
     assert not gate_fires(repo)
-    assert repo.read(".git/config") == config and not os.listdir(repo.path / ".git/hooks")
+    assert repo.read(".git/config") == config and not hook_files(repo)
 
 
 def test_an_earlier_hook_still_blocks_and_comes_back_byte_for_byte(repo):
@@ -62,7 +62,7 @@ def test_an_earlier_hook_still_blocks_and_comes_back_byte_for_byte(repo):
     repo.git("commit", "-am", "Marker", status=1)
     uninstall_hooks(repo.workspace())
     assert hook.read_bytes() == NO_MARKER and hook.stat().st_mode & 0o777 == 0o750
-    assert os.listdir(hook.parent) == ["pre-commit"]
+    assert hook_files(repo) == ["pre-commit"]
 
 
 def test_an_earlier_link_stays_a_link(repo):
