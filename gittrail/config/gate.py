@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gittrail.config.validation import Closed
+from gittrail.config.validation import Section
 
 FreezePoint = Literal["commit", "primary"]
 DELETED = "deleted"
 
 
-@dataclass(frozen=True)
-class Correction(Closed):
+@dataclass(eq=False, repr=False)
+class Correction(Section):
     """A deliberate change to a frozen file."""
 
     path: str
@@ -19,8 +19,8 @@ class Correction(Closed):
     reason: str
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "path", _path_in_repository(self.path))
-        object.__setattr__(self, "blob", self.blob.strip().lower())
+        self.path = _path_in_repository(self.path)
+        self.blob = self.blob.strip().lower()
         if not re.fullmatch(f"{DELETED}|[0-9a-f]{{40}}|[0-9a-f]{{64}}", self.blob):
             raise ValueError(f'blob must be "{DELETED}" or the full id that `git hash-object FILE` prints')
         if self.blob != DELETED and "*" in self.path:
@@ -29,8 +29,10 @@ class Correction(Closed):
             raise ValueError("reason must say why the file changes")
 
 
-@dataclass(frozen=True)
-class GateSettings(Closed):
+@dataclass(eq=False, repr=False)
+class GateSettings(Section):
+    """What the gate guards."""
+
     roots: dict[str, FreezePoint] = field(
         default_factory=lambda: {"kitty-ops": "commit", ".kittify/evidence": "commit"}
     )
@@ -42,8 +44,8 @@ class GateSettings(Closed):
         roots = {_exact_path(root): point for root, point in self.roots.items()}
         if len(roots) < len(self.roots):
             raise ValueError("roots names one folder twice")
-        object.__setattr__(self, "roots", roots)
-        object.__setattr__(self, "spines", tuple(map(_exact_path, self.spines)))
+        self.roots = roots
+        self.spines = tuple(map(_exact_path, self.spines))
         for spine in self.spines:
             if not any(f"{spine}/".startswith(f"{root}/") for root in roots):
                 raise ValueError(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from gittrail.config.validation import Closed, nearest
+from gittrail.config.validation import Section, nearest
 
 PENALTIES = {
     "scope_undeclared": 25,
@@ -110,15 +110,8 @@ _Count = Annotated[int, _between(0, 10**9)]
 _Commits = Annotated[int, _between(1, MOST_COMMITS_COUNTED)]
 
 
-class _Section(Closed):
-    """Every command loads these, and each method that `dataclass` generates adds to its start."""
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
-
-
 @dataclass(eq=False, repr=False)
-class NewPenalty(_Section):
+class NewPenalty(Section):
     """A project's own penalty. It fires on a path, a keyword or a caller's signal of its name."""
 
     deduction: _Deduction
@@ -129,7 +122,7 @@ class NewPenalty(_Section):
 
 
 @dataclass(eq=False, repr=False)
-class LedgerSettings(_Section):
+class LedgerSettings(Section):
     """The rules that decide lanes and confidence."""
 
     critical_paths: _Patterns = ()

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from gittrail.config.gate import GateSettings
 from gittrail.config.ledger import LedgerSettings
-from gittrail.config.validation import Closed, InvalidDataError, likely_slip, validate
+from gittrail.config.validation import InvalidDataError, Section, likely_slip, validate
 from gittrail.errors import InvalidFileError
 
 SETTINGS_FILE = ".gittrail.toml"
@@ -15,15 +15,19 @@ MAX_SETTINGS_BYTES = 4 * 2**20
 _DEEP_KEY = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}"""
 
 
-@dataclass(frozen=True)
-class CommitSettings(Closed):
+@dataclass(eq=False, repr=False)
+class CommitSettings(Section):
+    """Where Op commits are made, and what they hold."""
+
     enabled: bool = True
     protected: tuple[str, ...] | None = None
     evidence: bool = False
 
 
-@dataclass(frozen=True)
-class PrivacySettings(Closed):
+@dataclass(eq=False, repr=False)
+class PrivacySettings(Section):
+    """What is kept out of the trail."""
+
     mask: bool = True
     request: Literal["full", "first-line", "none"] = "full"
     patterns: tuple[str, ...] = ()
@@ -36,14 +40,18 @@ class PrivacySettings(Closed):
                 raise ValueError(f"pattern {pattern!r} is not a regular expression: {error}") from None
 
 
-@dataclass(frozen=True)
-class RequireOpsSettings(Closed):
+@dataclass(eq=False, repr=False)
+class RequireOpsSettings(Section):
+    """What `gate --require-ops` passes over."""
+
     exempt_paths: tuple[str, ...] = ()
     exempt_authors: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Settings(Closed):
+@dataclass(eq=False, repr=False)
+class Settings(Section):
+    """All of `.gittrail.toml`."""
+
     primary: str | None = None
     commit: CommitSettings = field(default_factory=CommitSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
@@ -52,8 +60,8 @@ class Settings(Closed):
     ledger: LedgerSettings = field(default_factory=LedgerSettings)
 
 
-@dataclass(frozen=True)
-class ParsedSettings:
+@dataclass(eq=False, repr=False)
+class ParsedSettings(Section):
     """Settings with every invalid key at its default, so a typo in one never switches off another."""
 
     settings: Settings = field(default_factory=Settings)

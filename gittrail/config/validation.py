@@ -30,6 +30,16 @@ class Closed:
     __pydantic_config__: Any = {"extra": "forbid"}  # noqa: RUF012
 
 
+class Section(Closed):
+    """Base of the settings. Every command loads them, and each generated method adds to its start."""
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+
 class Problem(NamedTuple):
     location: Location
     text: str

@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Started:
+    """Line 1 of a record."""
+
     event: Literal["started"] = "started"
     invocation_id: str
     profile_id: str
@@ -36,6 +38,8 @@ class Started:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class Completed:
+    """A close, an amendment or a sweep's row."""
+
     event: Literal["completed"] = "completed"
     invocation_id: str
     completed_at: str
@@ -47,6 +51,8 @@ class Completed:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ArtifactLink:
+    """A result of the Op: a URL or a path."""
+
     event: Literal["artifact_link"] = "artifact_link"
     invocation_id: str
     at: str
@@ -56,6 +62,8 @@ class ArtifactLink:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class CommitLink:
+    """A commit that the Op made, by its full id."""
+
     event: Literal["commit_link"] = "commit_link"
     invocation_id: str
     at: str

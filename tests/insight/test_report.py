@@ -8,7 +8,7 @@ from gittrail.trail.query import Query
 from tests.insight.work import code, do, record
 from tests.support import SEED_ID, op_id
 
-LARGE = 10_000 if os.environ.get("GITTRAIL_LONG") else 1200
+LARGE = 10_000 if os.environ.get("GITTRAIL_SLOW") else 1200
 
 
 def test_the_corpus_page_agrees_with_stats_and_filters(corpus, view):

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from gittrail.cli.declare import choice, subcommand
+from gittrail.cli.declare import subcommand
+from gittrail.cli.opening_options import opening_options
 from gittrail.cli.output import note, print_json, warn
 from gittrail.integrations.running import Ran, run_as_op
 from gittrail.ops.requests import OpenRequest
-from gittrail.trail.events import MODES
 from gittrail.trail.workspace import Workspace
 
 
@@ -22,15 +22,7 @@ from gittrail.trail.workspace import Workspace
 @click.option("-m", "--request", metavar="TEXT", help="What was asked. Default: the command line.")
 @click.option("--evidence", is_flag=True, help="Keep the command's output as evidence.")
 @click.option("--artifact", "artifacts", metavar="PATH|URL", multiple=True, help="Link a result. Repeats.")
-@click.option("--profile", metavar="ID", help="Use this profile instead of routing.")
-@click.option("--action", metavar="VERB", help="Record this action instead of the request's verb.")
-@click.option("--mode", type=choice(*MODES), default="task_execution", help="The mode of work.")
-@click.option("--actor", metavar="NAME", help="Who does the work. Default: the agent host, else operator.")
-@click.option("--model", metavar="ID", help="The model that does the work. Never guessed.")
-@click.option("--mission", metavar="ID", help="The mission that the work belongs to.")
-@click.option("--wp", metavar="ID", help="The work package.")
-@click.option("--path", "paths", metavar="PATH", multiple=True, help="A file or folder in scope. Repeats.")
-@click.option("--spec", metavar="FILE", help="The specification that the work follows.")
+@opening_options
 def command(
     words: tuple[str, ...],
     request: str | None,
