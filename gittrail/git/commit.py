@@ -33,7 +33,12 @@ def tree_with(repo: Repo, base: str | None, files: Mapping[str, Entry]) -> tuple
     row = re.compile(rb"([0-7]+ )([^\0]+)(\0.{%d})" % (len(empty_tree(repo)) // 2), re.DOTALL)
     replaced = {}
 
-    def write(folder: str) -> str:
+    def write(folder: str, *, exists: bool) -> str:
+        if exists and contents[folder] is None:  # Taken for empty, it would lose all its files in the commit.
+            raise GitError(
+                f"The tree of {folder or 'the top folder'} cannot be read.",
+                hint="In a partial clone, fetch it. Otherwise run `git fsck`.",
+            )
         # Keyed as git sorts them, with a slash after each folder.
         rows = {
             name + b"/" if mode in _TREE_MODES else name: mode + name + oid
@@ -49,12 +54,14 @@ def tree_with(repo: Repo, base: str | None, files: Mapping[str, Entry]) -> tuple
                 )
             if not slash and (old := rows.get(key)):
                 replaced[folder + name] = Entry(old[:6].decode(), old.partition(b"\0")[2].hex())
-            mode, oid = ("40000", write(f"{folder}{name}/")) if slash else files[folder + name]
+            mode, oid = (
+                ("40000", write(f"{folder}{name}/", exists=key in rows)) if slash else files[folder + name]
+            )
             rows[key] = os.fsencode(f"{mode} {name}\0") + bytes.fromhex(oid)
         tree = b"".join(map(rows.__getitem__, sorted(rows)))
         return repo.text("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=tree)
 
-    return write(""), replaced
+    return write("", exists=base is not None), replaced
 
 
 def make_commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:

@@ -41,3 +41,12 @@ def test_a_file_never_takes_a_folders_place_or_a_folder_a_files(repo, path):
     entry = Entry("100644", repo.git("rev-parse", "HEAD:README.md"))
     with pytest.raises(GitError, match="in the way"):
         tree_with(repo.workspace().repo, repo.head(), {path: entry})
+
+
+@pytest.mark.parametrize("folder", ["", "kitty-ops"])
+def test_a_tree_that_cannot_be_read_is_never_taken_for_empty(repo, folder):
+    entry = Entry("100644", repo.git("rev-parse", "HEAD:README.md"))
+    tree = repo.git("rev-parse", f"HEAD:{folder}")
+    (repo.path / ".git/objects" / tree[:2] / tree[2:]).unlink()
+    with pytest.raises(GitError, match="cannot be read"):
+        tree_with(repo.workspace().repo, repo.head(), {"kitty-ops/x": entry})
