@@ -53,7 +53,7 @@ def collect(
             words += path_like_words(workspace.mask(content.decode("utf-8-sig", errors="replace")))
     sources |= {name: {"status": "not_asked"} for name in ("files", "history", "codeowners", "open_ops")}
     if request["paths"] or words:
-        _ask_about_scope(workspace, facts, request["paths"], words, head)
+        _ask_about_scope(workspace, facts, request["paths"], words, snapshot)
     paths = [entry["path"] for entry in facts["scope"]]
     if snapshot:
         facts["dirty"] = covered(list(snapshot["stamps"]), paths)[:_MOST_LISTED] if paths else []
@@ -77,17 +77,21 @@ def _behind(workspace: Workspace, head: str, tip: str, remember: bool) -> int:
 
 
 def _ask_about_scope(
-    workspace: Workspace, facts: Json, declared: Sequence[str], words: Sequence[str], head: str | None
+    workspace: Workspace,
+    facts: Json,
+    declared: Sequence[str],
+    words: Sequence[str],
+    snapshot: Snapshot | None,
 ) -> None:
     from gittrail.ledger.owners import has_codeowners, owners_of
     from gittrail.ledger.scope import add_partners, add_tracking, resolve_scope
 
     scope = facts["scope"] = resolve_scope(workspace, declared, words)
-    sources = facts["sources"]
+    sources, head = facts["sources"], snapshot and snapshot["head"]
     if not scope:
         return
     with _asking("files", sources):
-        add_tracking(workspace, scope)
+        add_tracking(workspace, scope, list(snapshot["stamps"]) if snapshot else None)
     paths = [entry["path"] for entry in scope]
     facts["shallow"] = (workspace.repo.common_dir / "shallow").exists()
     sources["history"] = sources["codeowners"] = {"status": "absent"}

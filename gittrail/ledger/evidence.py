@@ -20,7 +20,7 @@ def assess(facts: Json, settings: Json, routing: Json, intents: Json) -> Json:
     missing = [] if intents["creates"] else [entry["path"] for entry in scope if not entry["exists"]]
     fired: Fired = {}
     dimensions = {
-        "coverage": _coverage(present, fired),
+        "coverage": _coverage([entry for entry in present if not entry.get("ignored")], fired),
         "freshness": _freshness(facts, settings, fired),
         "mapping": _mapping(scope, missing, fired),
         "conflict": _conflict(facts, routing, fired),

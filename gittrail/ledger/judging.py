@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from gittrail.ledger.lanes import constraint, identity, lane_of, path_constraints
+from gittrail.ledger.lanes import constraint, identity, lane_of, path_constraints, size_constraints
 from gittrail.ledger.paths import is_lock_file, is_supporting
 from gittrail.ledger.penalties import fired_by_paths, itemise, score
 from gittrail.ledger.slices import covered
@@ -22,7 +22,7 @@ def judge_work(planned: Mapping[str, Json], facts: Json, settings: Json) -> Iter
     renamed = {change["from"] for change in changes if "from" in change}
     files = facts["file_count"] - len(renamed)
     lines = sum(change["added"] + change["removed"] for change in changes if not is_lock_file(change["path"]))
-    found = path_constraints(paths, files, settings)
+    found = [*path_constraints(paths, settings), *size_constraints(paths, files, settings)]
     if lines > settings["slice_lines"]:
         found.append(constraint("many_lines", "B", f"{lines} lines, more than {settings['slice_lines']}"))
     if (facts.get("recorded_lane") or "A") > lane_of([*classified["constraints_applied"], *found]):

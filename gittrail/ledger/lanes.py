@@ -28,10 +28,8 @@ def overridden_lane(constraints: Iterable[Json], override: Json) -> str:
     return max(str(override["lane"]), lane_of(later))
 
 
-def path_constraints(paths: Sequence[str], files: int, settings: Json) -> list[Json]:
-    """What touching these paths demands. `files` is how many files that is."""
-    if not paths:
-        return []
+def path_constraints(paths: Sequence[str], settings: Json) -> list[Json]:
+    """What touching any one of these paths demands."""
     found = [
         constraint("critical_path", "C", f"{some(matched)} matches '{pattern}'", pattern)
         for patterns in settings["critical_paths"]
@@ -41,6 +39,12 @@ def path_constraints(paths: Sequence[str], files: int, settings: Json) -> list[J
         found.append(constraint("rule_file", "C", f"rules that judge the work are in {some(rule_files)}"))
     if hidden := [path for path in paths if MASK in path]:
         found.append(constraint("masked_path", "C", f"{some(hidden)} is masked, so it cannot be checked"))
+    return found
+
+
+def size_constraints(paths: Sequence[str], files: int, settings: Json) -> list[Json]:
+    """What touching all of these paths demands. `files` is how many files that is."""
+    found = []
     for lane, most in (("C", settings["lane_b_files"]), ("B", settings["lane_a_files"])):
         if files > most:
             found.append(constraint("many_files", lane, f"{files} files, more than {most}"))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gittrail.ledger.evidence import assess, source_health
 from gittrail.ledger.intents import read_intents
-from gittrail.ledger.lanes import lane_of, path_constraints
+from gittrail.ledger.lanes import lane_of, path_constraints, size_constraints
 from gittrail.ledger.rules import Rules
 from gittrail.ledger.slices import default_slices, slice_faults, slice_order
 from gittrail.ledger.stages import verdict
@@ -39,9 +39,13 @@ def plan(facts: Json, rules: Rules) -> Iterator[Json]:
         yield verdict("reclassification", decision, confidence, "classification")
         intent = asked["intent"]
 
-    paths = [entry["path"] for entry in facts["scope"]]
+    paths = [entry["path"] for entry in facts["scope"] if _may_change(entry, intents["creates"])]
     files = sum(not path.endswith("/") for path in paths)
-    constraints = [*path_constraints(paths, files, settings), *eco["constraints"]]
+    constraints = [
+        *path_constraints([entry["path"] for entry in facts["scope"]], settings),
+        *size_constraints(paths, files, settings),
+        *eco["constraints"],
+    ]
     lane = lane_of(constraints)
     unknowns = [] if files and files == len(paths) else ["how many files the work will change"]
     decision = {"lane": lane, "intent": intent}
@@ -60,6 +64,11 @@ def plan(facts: Json, rules: Rules) -> Iterator[Json]:
     }
     faults = slice_faults(given, settings) if given else []
     yield verdict("task_decomposition", decision, confidence, "implementation", faults)
+
+
+def _may_change(entry: Json, creates: bool) -> bool:
+    """A pasted stack trace names a library's files, which are ignored or not in the repository at all."""
+    return entry["origin"] == "declared" or (not entry.get("ignored") if entry["exists"] else creates)
 
 
 def _knowledge_query(facts: Json, routing: Json) -> Json:

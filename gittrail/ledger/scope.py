@@ -19,6 +19,7 @@ _MOST_ASKED_ABOUT = 200
 _LARGEST_TELLING_COMMIT = 30
 """A commit of more files, such as a reformatting, says nothing about which belong together."""
 _NAMED_AFTER_THEIR_FOLDER = ("__init__", "index", "main", "mod", "lib")
+_SEPARATORS = str.maketrans("/._-", "    ")
 
 
 def resolve_scope(workspace: Workspace, declared: Sequence[str], words: Sequence[str]) -> list[Json]:
@@ -40,6 +41,7 @@ def resolve_scope(workspace: Workspace, declared: Sequence[str], words: Sequence
             "origin": origin,
             "exists": os.path.lexists(workspace.top / path),
             "tracked": False,
+            "ignored": False,
             "owners": None,
             "tested": None,
             "partners": [],
@@ -49,11 +51,11 @@ def resolve_scope(workspace: Workspace, declared: Sequence[str], words: Sequence
     ]
 
 
-def add_tracking(workspace: Workspace, scope: list[Json]) -> None:
-    """Marks what is tracked and tested, and finds the file that a bare name such as `vat.py` means."""
+def add_tracking(workspace: Workspace, scope: list[Json], dirty: Sequence[str] | None) -> None:
+    """Marks what is tracked, ignored and tested, and finds the file that a bare `vat.py` means."""
     asked = [entry for entry in scope if not os.path.isabs(entry["path"])][:_MOST_ASKED_ABOUT]
     partial = [entry for entry in asked if not entry["exists"] and entry["origin"] == "named"]
-    globs = ["*test*", "*spec*", *(f"*/{entry['path']}" for entry in partial)]
+    globs = ["*test*", "*spec*", *("*/" + entry["path"].replace("[", "[[]") for entry in partial)]
     tracked = tracked_files(workspace.repo, [entry["path"].rstrip("/") for entry in asked], globs)
     for entry in partial:
         endings = [path for path in tracked if path.endswith(f"/{entry['path']}")]
@@ -61,12 +63,17 @@ def add_tracking(workspace: Workspace, scope: list[Json]) -> None:
             entry |= {"path": min(endings, key=len), "exists": True}
     scope[:] = {entry["path"]: entry for entry in reversed(scope)}.values()
     scope.reverse()
-    listing, tests = "\0".join(["", *tracked, ""]), "\0".join(filter(is_test, tracked)).lower()
+    listing, tests = "\0".join(["", *tracked, ""]), _as_words(" ".join(filter(is_test, tracked)))
     for entry in asked:
         path = entry["path"]
         entry["tracked"] = (f"\0{path}" if path.endswith("/") else f"\0{path}\0") in listing or path == "./"
         entry["exists"] |= entry["tracked"]
-        entry["tested"] = _subject(path).lower() in tests if tests else None
+        if dirty is not None and entry["exists"] and not entry["tracked"]:
+            entry["ignored"] = not covered(dirty, [path])  # git lists any other untracked file as dirty.
+        subject = _as_words(_subject(path))
+        entry["tested"] = (
+            any(f" {subject}{plural} " in f" {tests} " for plural in ("", "s")) if tests else None
+        )
 
 
 def add_partners(workspace: Workspace, scope: Sequence[Json], head: str) -> None:
@@ -91,4 +98,9 @@ def add_partners(workspace: Workspace, scope: Sequence[Json], head: str) -> None
 def _subject(path: str) -> str:
     """What a test of this path would be named after."""
     file = PurePosixPath(path)
-    return file.parent.name if file.stem in _NAMED_AFTER_THEIR_FOLDER else file.stem
+    return (file.stem in _NAMED_AFTER_THEIR_FOLDER and file.parent.name) or file.stem
+
+
+def _as_words(names: str) -> str:
+    """`test_vat.py` and `VatTest.java` have the word "vat", and `test_private.py` does not."""
+    return names.lower().translate(_SEPARATORS).replace("test", " ").replace("spec", " ")

@@ -132,6 +132,38 @@ def test_scope_comes_from_paths_the_request_and_the_spec(repo):
     assert len(stage(repo, op, "request_received")["inputs"]["observed"]["spec_sha256"]) == 64
 
 
+def test_a_librarys_files_in_a_stack_trace_are_not_the_size_of_the_work(repo):
+    library = files(11, ".venv/lib/web")
+    on_main(repo, {**SHOP, **dict.fromkeys([*library, ".env"], ""), ".gitignore": ".venv/\n.env\n"})
+    ignored = preview(repo, f"Fix this crash: src/shop/vat.py {' '.join(library)}")
+    assert (fired(ignored), deductions(ignored)) == ({}, {})
+    elsewhere = " ".join(f"at Bean{number}.run(Bean{number}.java:12)" for number in range(11))
+    assert fired(preview(repo, f"Fix this crash in vat.py: {elsewhere}")) == {}
+    assert fired(preview(repo, f"Add {' '.join(files(11))}")) == {"many_files": "C"}
+    for path in files(11):
+        repo.write(path, "untracked\n")
+    assert fired(preview(repo, f"Fix {' '.join(files(11))}"))["many_files"] == "C"
+    repo.write(".gittrail.toml", '[ledger]\ncritical_paths = [".env"]\n')
+    assert fired(preview(repo, "Fix .env")) == {"critical_path": "C"}
+
+
+def test_a_path_may_hold_brackets_and_a_library_or_a_site_is_no_path(repo):
+    page = "web/app/(shop)/[id]/page.tsx"
+    on_main(repo, {page: ""})
+    for request in (f"Fix {page}", "Fix (see app/(shop)/[id]/page.tsx)", f"Fix [the page]({page})"):
+        observed = stage(repo, begin(repo, request).invocation_id, "knowledge_query")["inputs"]["observed"]
+        assert [(entry["path"], entry["tracked"]) for entry in observed["scope"]] == [(page, True)]
+    assert preview(repo, "Fix the d3.js chart on example.com/index.html")["state"] == "ok"
+
+
+def test_a_test_is_named_after_code_only_by_a_whole_word(repo):
+    tested = ["src/vat.py", "src/user.py", "src/TaxRate.java", "src/price-list.ts", "src/cart/index.ts"]
+    untested = ["src/app.py", "main.py"]
+    tests = ["test_vat_mapping.py", "test_users.py", "TaxRateTests.java", "price-list.spec.ts", "cart/a.ts"]
+    on_main(repo, dict.fromkeys([*tested, *untested, *(f"tests/{name}" for name in tests)], ""))
+    assert [path for path in tested + untested if deductions(preview(repo, f"Fix {path}"))] == untested
+
+
 def test_a_source_that_was_never_set_up_costs_nothing_and_a_failed_one_does(repo):
     on_main(repo, {"src/shop/cart.py": "items = []\n"})
     op = begin(repo, "Fix src/shop/cart.py").invocation_id

@@ -28,7 +28,9 @@ patterns = st.sampled_from(["*.sql", "src/a/", "/x.py", "web/**", "**/z", "[xy].
 entries = st.fixed_dictionaries(
     {
         "path": paths,
+        "origin": st.sampled_from(["declared", "named"]),
         "exists": st.booleans(),
+        "ignored": st.booleans(),
         "tracked": st.booleans(),
         "owners": st.sampled_from([None, [], ["@shop"]]),
         "tested": st.sampled_from([None, False, True]),
