@@ -32,6 +32,7 @@ def blame(
 ) -> list[BlamedLine]:
     """The file as `commit` has it, else as it is on disk. With `base`, only the lines that are newer."""
     options = ["--porcelain", "--root", "--no-textconv", "--no-progress", "--encoding=UTF-8"]
+    options += ["--no-ignore-revs-file"]  # A user's own setting must not change the gate's verdict.
     options += [f"-L{span[0]},{span[1]}"] if span else []
     revisions = [*([f"^{base}"] if base else []), *([commit] if commit else [])]
     rows = iter(repo.run("blame", *options, *revisions, "--", path).split(b"\n")[:-1])

@@ -5,13 +5,14 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from gittrail.errors import GitError, UsageError
 from gittrail.git.blame import BlamedLine, Origin, blame
 from gittrail.git.filelog import ChangedFile, changed_files
 from gittrail.git.objects import list_files
 from gittrail.git.refs import find_commit
-from gittrail.insight.attribution import BASES, Attributed, Attributor, status_of
+from gittrail.insight.attribution import BASES, BY_CONTENT, Attributed, Attributor, status_of
 from gittrail.insight.edits import Text
 from gittrail.insight.facts import stated_model
 from gittrail.insight.sources import MAX_TEXT_BYTES, Sources
@@ -65,6 +66,8 @@ def _find_file(workspace: Workspace, sources: Sources, target: str) -> tuple[str
     for typed, span in readings:
         path = workspace.stored_path(typed)
         if not os.path.isabs(path) and (text := sources.text(sources.commit, path)):
+            if not sources.commit:
+                _check_not_nested(workspace.top, path)
             length = len(text.lines) - 2
             if span and not 1 <= span[0] <= min(span[1], length):
                 raise UsageError(
@@ -74,6 +77,16 @@ def _find_file(workspace: Workspace, sources: Sources, target: str) -> tuple[str
                 )
             return path, span and (span[0], min(span[1], length)), text
     return target, None, None
+
+
+def _check_not_nested(top: Path, path: str) -> None:
+    for folder in Path(path).parents[:-1]:
+        if (top / folder / ".git").exists():
+            raise UsageError(
+                f"{path} belongs to the repository in {folder}, which keeps its own trail.",
+                hint=f"Ask again from inside {top / folder}.",
+                code="unknown_target",
+            )
 
 
 def _no_such_file(target: str, otherwise: str) -> UsageError:
@@ -128,12 +141,11 @@ def _why_commit(attributor: Attributor, oid: str) -> Json:
 def _totals(lines: list[Attributed], others: Iterable[tuple[Op, str]]) -> Json:
     ops = _ranked(lines, others)
     counts = Counter(status_of(line.ops) for line in lines)
-    counts.update(
-        {"attributed" if op["basis"] in ("blob", "path") else "linked": 0 for op in ops if not op["lines"]}
-    )
+    lineless = ("attributed" if op["basis"] in BY_CONTENT else "linked" for op in ops if not op["lines"])
+    found = {*counts, *lineless}
     order = ("ambiguous", "attributed", "linked", "unknown")
     return {
-        "status": next((status for status in order if status in counts), "unknown"),
+        "status": next((status for status in order if status in found), "unknown"),
         "ops": ops,
         "line_counts": {status: counts[status] for status in order},
     }

@@ -133,3 +133,18 @@ def test_the_cache_never_changes_an_answer(repo):
 )
 def test_a_bad_target_is_named(repo, target, problem):
     assert repo.error("why", target, status=2)["error"] == problem
+
+
+def test_a_submodules_file_is_not_called_uncommitted(repo):
+    repo.clone(repo.path / "vendor")
+    repo.commit("Add a submodule")
+    assert "vendor" in repo.error("why", "vendor/README.md:1", status=2)["hint"]
+
+
+def test_revisions_that_a_user_hides_from_git_blame_change_no_answer(repo):
+    op = do(repo, {"vat.py": code("agent")})
+    retyped = repo.commit("By hand", {"vat.py": code("agent").replace("', 0)", "', 99)")})
+    repo.git("config", "blame.ignoreRevsFile", ".git/ignored-revisions")
+    assert owners(repo, "vat.py") == [None, op, op, op]
+    repo.write(".git/ignored-revisions", f"{retyped}\n")
+    assert owners(repo, "vat.py") == [None, op, op, op]
