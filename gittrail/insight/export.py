@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import TypeVar
 
-from gittrail.insight.facts import flat_facts, repository_name
+from gittrail.git.naming import repository_name
+from gittrail.insight.facts import flat_facts
 from gittrail.ops.requests import check_choice
 from gittrail.ops.spans import export_request, op_span
 from gittrail.trail.events import Json

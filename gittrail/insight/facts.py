@@ -1,9 +1,7 @@
 """What follows from an Op's record, worded once for every reader."""
 
-import re
 from datetime import datetime
 
-from gittrail.git.repo import Repo
 from gittrail.trail.events import Json
 from gittrail.trail.op import Op
 from gittrail.trail.times import parse_timestamp
@@ -81,10 +79,3 @@ def flat_facts(op: Op) -> Json:
     row["artifact_links"] = list(dict.fromkeys(op.artifacts))
     row["commit_links"] = list(dict.fromkeys(op.commits))
     return row
-
-
-def repository_name(repo: Repo) -> str:
-    """As origin names it, so that every clone and worktree agrees; else the folder's name."""
-    folder = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
-    place = repo.config("remote.origin.url") or folder.name
-    return re.split(r"[/:\\]", re.sub(r"[?#].*|/*(\.git)?/*$", "", place))[-1] or folder.name

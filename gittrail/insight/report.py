@@ -7,10 +7,11 @@ from gittrail.errors import CannotCheckError
 from gittrail.gate.check import check_gate
 from gittrail.gate.reports import MOST_SHOWN, headline
 from gittrail.gate.uncommitted import check_uncommitted
+from gittrail.git.naming import repository_name
 from gittrail.git.refs import merge_base, resolve_commit
 from gittrail.insight.chains import decision_chain
 from gittrail.insight.coverage import check_coverage
-from gittrail.insight.facts import flat_facts, line_count, repository_name, state
+from gittrail.insight.facts import flat_facts, line_count, state
 from gittrail.insight.links import ops_brought
 from gittrail.insight.stats import stats
 from gittrail.ledger.store import TraceFile

@@ -27,6 +27,7 @@ def propagate(workspace: Workspace, batches: Sequence[tuple[Json, list[Json]]]) 
     names = settings.get("propagate", "").replace(",", " ").split()
     if not names or names[0].lower() in ("false", "no", "off", "0"):
         return
+    from gittrail.git.naming import repository_name
     from gittrail.ops.projection import project
 
     privacy = workspace.settings.privacy
@@ -35,7 +36,7 @@ def propagate(workspace: Workspace, batches: Sequence[tuple[Json, list[Json]]]) 
     ]
     for name in dict.fromkeys(names) if envelopes else ():
         options = {
-            "repository": workspace.top.name,
+            "repository": repository_name(workspace.repo),
             "timeout": str(PATIENCE_SECONDS),
             **{
                 key.removeprefix(f"{name}."): value

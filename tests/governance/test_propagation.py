@@ -175,3 +175,12 @@ def test_every_real_op_maps_to_a_valid_span(corpus):
     spans = request.resource_spans[0].scope_spans[0].spans
     assert len({span.trace_id for span in spans}) == len(ops)
     assert all(0 < span.start_time_unix_nano <= span.end_time_unix_nano for span in spans)
+
+
+def test_a_worktree_sends_under_the_name_that_export_gives(repo, receiver, tmp_path):
+    receiver.consent(repo)
+    side = repo.worktree(tmp_path / "agent-7", "side")
+    side.open("Fix it")
+    exported = json.loads(side.cli("export", "--format", "otlp").stdout)["resourceSpans"][0]["resource"]
+    assert json.loads(receiver.requests[0][2])["resourceSpans"][0]["resource"] == exported
+    assert {"key": "vcs.repository.name", "value": {"stringValue": "shop"}} in exported["attributes"]

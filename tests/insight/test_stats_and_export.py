@@ -189,3 +189,12 @@ def test_no_value_in_a_record_breaks_a_reader(empty):
         assert op_id(1) in report_markdown(report) and op_id(1) in report_html(report)
 
     check()
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["git@example.invalid:till.git", "https://example.invalid/a/till.git/", "/a/till/.git", "/a/till/."],
+)
+def test_a_repository_goes_by_origins_name(repo, url):
+    repo.git("config", "remote.origin.url", url)
+    assert json.loads(repo.cli("export").stdout)["repository"] == "till"
