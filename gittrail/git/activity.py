@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from gittrail.git.repo import Repo, literal
+from gittrail.git.repo import PLAIN_LOG, Repo, literal
 
-_LOG = ("-c", "log.follow=false", "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--no-ext-diff")
 _NOT_OP_COMMITS = ("--invert-grep", "--basic-regexp", "--grep=^op(.*): ")
 _LOG_BYTES_READ = 2**15
 
@@ -72,7 +71,7 @@ def files_of_commits(repo: Repo, commits: Sequence[str], within: Sequence[str]) 
         return []
     options = ("--no-walk", "--format=tformat:/", "--name-only", "--no-renames", "--diff-merges=first-parent")
     files: list[list[str]] = []
-    for field in repo.fields(*_LOG, *options, "--first-parent", *commits, "--", *map(literal, within)):
+    for field in repo.fields(*PLAIN_LOG, *options, "--first-parent", *commits, "--", *map(literal, within)):
         if field == "/":
             files.append([])
         else:
@@ -96,7 +95,7 @@ def commit_stats(repo: Repo, commits: Sequence[str]) -> list[CommitStat]:
         "-M",
         "--no-textconv",
     )
-    fields = iter(repo.fields(*_LOG, *options, stdin="".join(f"{oid}\n" for oid in commits).encode()))
+    fields = iter(repo.fields(*PLAIN_LOG, *options, stdin="".join(f"{oid}\n" for oid in commits).encode()))
     stats: list[CommitStat] = []
     for field in fields:
         if field.startswith("/"):

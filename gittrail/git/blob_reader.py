@@ -12,7 +12,7 @@ from gittrail.git.repo import Repo
 
 class BlobReader:
     def __init__(self, repo: Repo) -> None:
-        self._git = git = subprocess.Popen(
+        git = subprocess.Popen(
             ("git", "cat-file", "--batch-command=%(objecttype) %(objectsize) %(objectname)", "-z"),
             cwd=repo.top,
             env=repo.env,

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gittrail.errors import CannotCheckError
-from gittrail.git.repo import Repo, literal, nul_joined
+from gittrail.git.repo import Repo, excluded, literal, nul_joined
 
 _OPERATION_MARKERS = {
     "rebase-merge": "rebase",
@@ -30,7 +30,7 @@ class Status(NamedTuple):
 
 def read_status(repo: Repo, *, within: Sequence[str] = (), excluding: Sequence[str] = ()) -> Status:
     options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "-uall", "--no-renames")
-    pathspecs = [*map(literal, within), *(f":(top,literal,exclude){path}" for path in excluding)]
+    pathspecs = [*map(literal, within), *map(excluded, excluding)]
     headers, dirty, unmerged = {}, {}, []
     for line in repo.fields("status", *options, "--ignore-submodules=dirty", "--", *pathspecs):
         if line[0] == "#":

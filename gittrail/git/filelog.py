@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gittrail.git.objects import empty_tree
-from gittrail.git.repo import Repo, literal
-
-_PLAIN_LOG = ("-c", "log.follow=false", "log", "-z", "--no-show-signature", "--encoding=UTF-8")
+from gittrail.git.repo import PLAIN_LOG, Repo, excluded, literal
 
 
 class FileVersion(NamedTuple):
@@ -35,7 +33,7 @@ def file_versions(repo: Repo, tip: str, paths: Sequence[str], since: int | None)
     """Newest first, back to the time `since`."""
     options = ["--format=%H %at", "--raw", "--root", "--no-abbrev", "--no-renames", "--diff-filter=d"]
     options += [f"--max-age={since}"] if since else []
-    fields = iter(repo.fields(*_PLAIN_LOG, *options, tip, "--", *map(literal, paths)))
+    fields = iter(repo.fields(*PLAIN_LOG, *options, tip, "--", *map(literal, paths)))
     versions = []
     commit, authored = "", "0"
     for field in fields:
@@ -54,7 +52,7 @@ def paths_written(repo: Repo, base: str | None, head: str, folder: str) -> list[
 
 
 def changed_files(repo: Repo, base: str | None, head: str, *, excluding: Sequence[str]) -> list[ChangedFile]:
-    pathspecs = [f":(top,literal,exclude){path}" for path in excluding]
+    pathspecs = map(excluded, excluding)
     options = ("-r", "-z", "-M")
     fields = iter(repo.fields("diff-tree", *options, base or empty_tree(repo), head, "--", *pathspecs))
     files = []
@@ -71,12 +69,12 @@ def read_commit(repo: Repo, commit: str) -> Commit:
     return _commits(repo, "-n1", commit, "--")[0]
 
 
-def commits_between(repo: Repo, base: str | None, head: str, paths: Sequence[str] = ()) -> list[Commit]:
-    """Newest first; with `paths`, those that changed one of them."""
+def commits_touching(repo: Repo, base: str | None, head: str, paths: Sequence[str]) -> list[Commit]:
+    """Those after `base` that changed one of `paths`, newest first."""
     return _commits(repo, *([f"^{base}"] if base else []), head, "--", *map(literal, paths))
 
 
 def _commits(repo: Repo, *selection: str) -> list[Commit]:
-    entries = repo.fields(*_PLAIN_LOG, "--format=%H%n%P%n%aN%n%aE%n%B", *selection)
+    entries = repo.fields(*PLAIN_LOG, "--format=%H%n%P%n%aN%n%aE%n%B", *selection)
     parts = (entry.split("\n", 4) for entry in entries)
     return [Commit(oid, parents.split(), author, email, text) for oid, parents, author, email, text in parts]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gittrail.git.objects import empty_tree
-from gittrail.git.repo import Repo
+from gittrail.git.repo import PLAIN_LOG, Repo, excluded
 
 _AUTHORING = (
     "commit:",
@@ -32,11 +32,8 @@ def head_moves(repo: Repo, start: str | None, end: str) -> list[Move]:
 
 
 def _moves_back_to(repo: Repo, start: str | None, depth: int) -> list[Move]:
-    options = ("-g", "-z", f"-n{depth}", "--no-show-signature", "--format=%H %gs")
-    log = [
-        (entry.partition(" ")[0], entry.partition(" ")[2])
-        for entry in repo.fields("log", *options, "HEAD", "--")
-    ]
+    options = ("-g", f"-n{depth}", "--format=%H %gs")
+    log = [entry.partition(" ")[::2] for entry in repo.fields(*PLAIN_LOG, *options, "HEAD", "--")]
     olds = [*(commit for commit, _ in log[1:]), *([None] if len(log) < depth else [])]
     moves: list[Move] = []
     for (new, reason), old in zip(log, olds, strict=False):
@@ -51,6 +48,6 @@ def _moves_back_to(repo: Repo, start: str | None, depth: int) -> list[Move]:
 
 
 def moved_paths(repo: Repo, move: Move, excluding: Sequence[str]) -> list[str]:
-    pathspecs = [f":(top,literal,exclude){path}" for path in excluding]
+    pathspecs = map(excluded, excluding)
     options = ("-r", "-z", "--name-only", "--no-renames", "--end-of-options")
     return repo.fields("diff-tree", *options, move.old or empty_tree(repo), move.new, "--", *pathspecs)

@@ -24,6 +24,15 @@ _FIXED_VARIABLES = {
     "GIT_TERMINAL_PROMPT": "0",
 }
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+PLAIN_LOG = (
+    "-c",
+    "log.follow=false",
+    "log",
+    "-z",
+    "--no-show-signature",
+    "--encoding=UTF-8",
+    "--no-ext-diff",
+)
 Completed = subprocess.CompletedProcess[bytes]
 
 
@@ -123,6 +132,11 @@ class Repo:
 def literal(path: str) -> str:
     """A pathspec that means exactly this file or folder."""
     return f":(top,literal){path}"
+
+
+def excluded(path: str) -> str:
+    """A pathspec that leaves out exactly this file or folder."""
+    return f":(top,literal,exclude){path}"
 
 
 def nul_joined(items: list[str]) -> bytes:

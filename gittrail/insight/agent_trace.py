@@ -8,7 +8,7 @@ from gittrail.git.blob_reader import BlobReader
 from gittrail.git.repo import Repo
 from gittrail.insight.edits import added_ranges
 from gittrail.insight.facts import stated_model, worked_until
-from gittrail.ops.spans import trace_id
+from gittrail.ops.otlp_spans import trace_id
 from gittrail.trail.events import Json
 from gittrail.trail.op import Op
 

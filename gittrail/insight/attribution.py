@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gittrail.git.blame import BlamedLine, Origin, blame
 from gittrail.git.filelog import ChangedFile
-from gittrail.insight.claims import Claims
+from gittrail.insight.line_claims import Claims
 from gittrail.insight.links import CommitLinks
 from gittrail.insight.sources import Sources
 from gittrail.trail.op import Op

@@ -7,13 +7,12 @@ from pathspec import GitIgnoreSpec
 from gittrail.config.settings import RequireOpsSettings
 from gittrail.gate.verdict import Verdict, Violation, counted, short
 from gittrail.git.blame import BlamedLine
-from gittrail.git.filelog import ChangedFile, Commit, changed_files, commits_between
+from gittrail.git.filelog import ChangedFile, Commit, changed_files, commits_touching
 from gittrail.insight.attribution import Attributed, Attributor
 from gittrail.insight.edits import Edit, Text, is_trivial
 from gittrail.insight.facts import line_count
 from gittrail.insight.links import ops_brought
 from gittrail.insight.sources import Sources
-from gittrail.ops.tracing import failed_without_override
 from gittrail.trail.layout import OWN_DIRS, record_path
 from gittrail.trail.lookup import has_full_account
 from gittrail.trail.op import Op
@@ -42,6 +41,14 @@ def check_coverage(workspace: Workspace, base: str | None, head: str, judged_by:
     ]
     notices += [] if parsed.is_valid("require_ops") else [f"an exemption is invalid ({parsed.problem})"]
     return Verdict(violations, notices, [f"the Ops behind {counted(len(files), 'changed file')}"])
+
+
+def failed_without_override(op: Op) -> bool:
+    """Lane C work whose validation failed, where nobody has overridden the lane since seeing that."""
+    decided = op.decided
+    override = decided.get("override")
+    excused = isinstance(override, dict) and override.get("validation") == "fail"
+    return decided.get("lane") == "C" and decided.get("validation") == "fail" and not excused
 
 
 class _Coverage:
@@ -160,7 +167,7 @@ class _Coverage:
         return not self._authors.isdisjoint((name.casefold(), email.casefold()))
 
     def _commits(self, file: ChangedFile) -> list[Commit]:
-        return commits_between(self._sources.repo, self._base, self._head, [file.path, file.old_path])
+        return commits_touching(self._sources.repo, self._base, self._head, [file.path, file.old_path])
 
     def _overflowed(self, path: str) -> Op | None:
         """An Op of the range whose record was cut short at this file, or before it."""

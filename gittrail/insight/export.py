@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from gittrail.git.naming import repository_name
 from gittrail.insight.facts import flat_facts
+from gittrail.ops.otlp_spans import export_request, op_span
 from gittrail.ops.requests import check_choice
-from gittrail.ops.spans import export_request, op_span
 from gittrail.trail.events import Json
 from gittrail.trail.inert import clean, json_text
 from gittrail.trail.op import Op

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from gittrail.ledger.penalties import LEAST_CONFIDENCE
-from gittrail.ledger.stages import LEAST_TO_SUGGEST, some
+from gittrail.ledger.stages import some
 from gittrail.trail.events import Json
 
+_LEAST_CONFIDENCE_TO_ADVISE = 60
 _REMEDIES = {
     "unresolved_path": "Check the paths",
     "glossary_conflict": "Say which sense is meant",
@@ -24,10 +25,10 @@ def outcome(verdicts: Mapping[str, Json]) -> Json:
     final = verdicts.get("implementation", planned)
     revised = verdicts["reclassification"]["decision"] if "reclassification" in verdicts else {}
     state = "ok" if eco["state"] == "unknown" and planned["decision"]["intent"] else eco["state"]
+    if state == "ok" and final["confidence"] < LEAST_CONFIDENCE:
+        state = "insufficient_evidence"
     return {
-        "state": "insufficient_evidence"
-        if state == "ok" and final["confidence"] < LEAST_CONFIDENCE
-        else state,
+        "state": state,
         "lane": final["decision"]["lane"],
         "confidence": final["confidence"],
         "intent": revised.get("new_intent") or planned["decision"]["intent"],
@@ -39,7 +40,7 @@ def outcome(verdicts: Mapping[str, Json]) -> Json:
 
 
 def next_steps(decided: Json, reviewers: list[str]) -> list[str]:
-    if decided["state"] != "ok" or decided["confidence"] < LEAST_TO_SUGGEST:
+    if decided["state"] != "ok" or decided["confidence"] < _LEAST_CONFIDENCE_TO_ADVISE:
         return []
     if decided["validation"] is None:
         steps = [

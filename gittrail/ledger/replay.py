@@ -82,13 +82,9 @@ def _judge(before: Json, after: Json, label: Json | None, moved: list[str]) -> s
             (decided["confidence"] - 100 * ANSWERS[label["answer"]]) ** 2 if answer_counts else 0,
         )
 
-    return (
-        "changed"
-        if error(after) == error(before)
-        else "improved"
-        if error(after) < error(before)
-        else "degraded"
-    )
+    if error(after) == error(before):
+        return "changed"
+    return "improved" if error(after) < error(before) else "degraded"
 
 
 def _responsible(was: Json, now: Json) -> list[str]:

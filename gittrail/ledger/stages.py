@@ -21,7 +21,6 @@ STAGES = tuple(FOLLOWS)
 PLANNING = STAGES[: STAGES.index("implementation")]
 LANES = ("A", "B", "C")
 """Lowest first, so `max` gives the stricter."""
-LEAST_TO_SUGGEST = 60
 
 
 def verdict(

@@ -42,9 +42,8 @@ def decide_at_open(
     if request.dry_run:
         return {**trace.decision(), "trace_id": None}, None
     if trace.needs_file:
-        with suppress(
-            WriteFailedError
-        ):  # The journal has the stages, and the close reports a second failure.
+        # The journal has the stages, and the close reports a second failure.
+        with suppress(WriteFailedError):
             store.save(workspace.top, trace)
     return trace.decision(), trace.to_json()
 

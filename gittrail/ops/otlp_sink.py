@@ -8,7 +8,7 @@ from http.client import HTTPConnection, HTTPSConnection
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from gittrail.errors import GittrailError, UsageError
-from gittrail.ops.spans import event_span, export_request
+from gittrail.ops.otlp_spans import event_span, export_request
 from gittrail.trail.events import Json
 from gittrail.trail.op import parse_line
 

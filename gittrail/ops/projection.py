@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gittrail.config.settings import PrivacySettings
-from gittrail.ops.spans import op_context
+from gittrail.ops.otlp_spans import op_context
 from gittrail.trail.events import Json
 from gittrail.trail.masking import mask_values, stored_request
 

@@ -1,4 +1,4 @@
-"""Finds, lists, shows and verifies traces, in every checkout of the repository."""
+"""Finds, lists, shows and prunes traces, in every checkout of the repository."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -121,11 +121,6 @@ def review_queue(workspace: Workspace) -> list[Json]:
     return [row for row in rows if row["sampled"] and row["validation"]]
 
 
-def read_traces(workspace: Workspace) -> Iterator[Trace]:
-    """Every intact trace, newest first."""
-    return (trace for _, trace in load_each(all_files(workspace)) if isinstance(trace, Trace))
-
-
 def load_each(files: Iterable[TraceFile]) -> Iterator[tuple[TraceFile, Trace | str]]:
     """Each file with its trace, or with what is wrong with it."""
     for file in files:
@@ -153,14 +148,6 @@ def prune_traces(workspace: Workspace, *, dry_run: bool = False) -> Json:
     with locked(workspace.repo):
         done = [store.rotate(home.top, dry_run=dry_run) for home in (workspace, *workspace.others)]
     return {key: [trace_id for each in done for trace_id in each[key]] for key in ("archived", "deleted")}
-
-
-def failed_without_override(op: Op) -> bool:
-    """Lane C work whose validation failed, where nobody has overridden the lane since seeing that."""
-    decided = op.decided
-    override = decided.get("override")
-    excused = isinstance(override, dict) and override.get("validation") == "fail"
-    return decided.get("lane") == "C" and decided.get("validation") == "fail" and not excused
 
 
 def _may_be_sampled(file: TraceFile) -> bool:
