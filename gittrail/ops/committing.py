@@ -13,7 +13,7 @@ from gittrail.git.repo import Repo
 from gittrail.git.user_commit import user_is_committing, wait_for_user_commit
 from gittrail.ops.commit_policy import CommitResult, obstacle
 from gittrail.trail.frozen import frozen_content
-from gittrail.trail.layout import SPINES
+from gittrail.trail.layout import SPINES, op_id_of
 from gittrail.trail.op import Op
 from gittrail.trail.workspace import Workspace
 from gittrail.trail.writing import move_appended_lines
@@ -87,8 +87,15 @@ def leave_uncommitted(workspace: Workspace, paths: Sequence[str], reason: str) -
 
 def restage(workspace: Workspace, paths: Sequence[str]) -> None:
     """Hook managers set unstaged edits aside and can lose them, so a staged file is kept current."""
-    with suppress(GitError, OSError):  # With a read-only git directory, the disk is all there can be.
-        stage(workspace.repo, store_files(workspace.repo, list(staged_entries(workspace.repo, paths))))
+    repo = workspace.repo
+    with suppress(GittrailError, OSError):  # With a read-only git directory, the disk is all there can be.
+        staged = staged_entries(repo, paths)
+        for path in filter(op_id_of, staged):
+            # Since our look, the user may have begun or made a commit of the open record.
+            in_flight = read_objects(repo, [staged[path].oid])[0] if user_is_committing(repo) else None
+            if frozen := frozen_content(workspace, path) or in_flight:
+                move_appended_lines(workspace, path, frozen)
+        stage(repo, store_files(repo, list(staged)))
 
 
 def _commit(workspace: Workspace, branch: str, paths: list[str], message: str) -> str | None:

@@ -195,13 +195,15 @@ def test_a_users_commit_that_takes_the_record_along_leaves_no_staged_deletion(sh
     assert shop.status() == [] and shop.git("log", "-1", "--format=%s") == "Work"
 
 
-def test_a_record_that_the_user_freezes_in_mid_close_gets_an_addendum(shop, monkeypatch):
+@pytest.mark.parametrize("detached", [False, True])
+def test_a_record_that_the_user_freezes_in_mid_close_gets_an_addendum(shop, monkeypatch, detached):
     op = opened(shop)
     shop.git("add", record(op))
-    interrupt_once(monkeypatch, "store_files", lambda: shop.git("commit", "-q", "-m", "Work"))
+    shop.git("switch", "-q", *(["--detach"] if detached else ["topic"]))
+    interrupt_once(monkeypatch, "current_branch", lambda: shop.git("commit", "-q", "-m", "Work"))
     closed(shop, op)
     assert kinds(shop.events(op)) == ["started"] and kinds(events_by_op(shop)[op]) == WHOLE
-    assert shop.status() == [] and shop.json("gate")["ok"]
+    assert len(shop.status()) == detached and shop.json("gate")["ok"]
 
 
 def test_many_waiting_records_are_staged_in_one_go(shop):

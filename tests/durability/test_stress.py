@@ -45,6 +45,7 @@ class User:
             if done.returncode == 0:
                 return
             if "gate failed" in done.stdout + done.stderr:
+                print(done.stdout, done.stderr)
                 self.counts["user commits refused by the gate"] += 1
                 self.checkout.cli("gate", "--staged", "--fix", status=None)
             else:
