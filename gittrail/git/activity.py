@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from gittrail.git.checkout import HEAD_LOG
 from gittrail.git.repo import PLAIN_LOG, Repo, literal
 
 _NOT_OP_COMMITS = ("--invert-grep", "--basic-regexp", "--grep=^op(.*): ")
@@ -27,7 +28,7 @@ def commits_behind(repo: Repo, head: str, tip: str, most: int) -> int:
 def only_commits_since(repo: Repo, earlier: str, head: str) -> bool:
     """Whether HEAD's log shows that plain commits alone led from `earlier` to `head`. Starts no git."""
     reached = head.encode()
-    with suppress(OSError), open(repo.git_dir / "logs/HEAD", "rb") as log:  # reftable has no such file.
+    with suppress(OSError), open(repo.git_dir / HEAD_LOG, "rb") as log:  # reftable has no such file.
         log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_BYTES_READ))
         for entry in reversed(log.read().splitlines()):
             move, _, message = entry.partition(b"\t")

@@ -1,4 +1,4 @@
-"""What was changed since a snapshot, committed or not, leaving out what a pull or a switch brought."""
+"""What was changed since a snapshot, committed or not, leaving out what a pull, merge or switch did."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gittrail.git.checkout import read_status
 from gittrail.git.linediff import added_positions
-from gittrail.git.moves import Move, head_moves, moved_paths
+from gittrail.git.moves import Move, head_moves, moved_paths, unfinished_merge
 from gittrail.git.repo import Repo
 from gittrail.trail.events import Json
 from gittrail.trail.layout import OWN_DIRS
@@ -55,9 +55,8 @@ class FileChange(NamedTuple):
 
 def changes_since(repo: Repo, snapshot: Snapshot) -> list[FileChange]:
     status = read_status(repo, excluding=OWN_DIRS)
-    moves = (
-        head_moves(repo, snapshot["head"], status.head) if status.head not in (None, snapshot["head"]) else []
-    )
+    start, end = snapshot["head"], status.head
+    moves = head_moves(repo, start, end, snapshot.get("reflog_size")) if end and end != start else []
     moved = [(move, moved_paths(repo, move, OWN_DIRS)) for move in moves]
     committed = {path for move, paths in moved if move.authored for path in paths}
     stamps = {path: stamp(repo, path) for path in sorted({*snapshot["stamps"], *status.dirty, *committed})}
@@ -66,7 +65,13 @@ def changes_since(repo: Repo, snapshot: Snapshot) -> list[FileChange]:
     after = versions_on_disk(repo, [path for path in paths if stamps[path]])
     paths = [path for path in paths if _differ(before.get(path), after.get(path))]
     foreign = [(move, set(within) & set(paths)) for move, within in moved if not move.authored]
-    return _compare(repo, paths, before, after, _lines_brought_in(repo, foreign))
+    if paths and (merge := unfinished_merge(repo, status.head)):
+        # git merges into no dirty file, so one that was dirty in the snapshot had been merged by then.
+        merged = set(moved_paths(repo, merge, OWN_DIRS)).intersection(paths).difference(snapshot["stamps"])
+        theirs = versions_in_commit(repo, merge.new, sorted(merged))
+        paths = [path for path in paths if path not in merged or _differ(theirs.get(path), after.get(path))]
+        foreign.append((merge, merged.intersection(paths)))
+    return _compare(repo, paths, before, after, _others_lines(repo, foreign))
 
 
 def recorded_changes(changes: list[FileChange]) -> Json:
@@ -117,7 +122,7 @@ def _compare(
     paths: list[str],
     before: dict[str, Version],
     after: dict[str, Version],
-    brought: dict[str, Counter[str]],
+    others: dict[str, Counter[str]],
 ) -> list[FileChange]:
     sources = _renames(
         {path: before[path] for path in paths if path not in after},
@@ -137,14 +142,15 @@ def _compare(
     for path, (old, new), positions, skipped in zip(
         paths, pairs, added_positions(repo, pairs), unread, strict=True
     ):
-        own = _own_positions(new, positions, brought[path])
+        own = _own_positions(new, positions, +others[path])
+        removed_by_others = others[path] and -others[path] & (Counter(old) - Counter(new))
         changes.append(
             FileChange(
                 path=path,
                 status="D" if path not in after else "M" if path in before else "A",
                 blob=after.get(path, _ABSENT).blob,
                 added=[new[position] for position in own],
-                removed=len(old) - len(new) + len(positions),
+                removed=len(old) - len(new) + len(positions) - removed_by_others.total(),
                 runs=_runs(new, own),
                 renamed_from=sources.get(path),
                 unread=skipped,
@@ -180,14 +186,16 @@ def _renames(deleted: dict[str, Version], created: dict[str, Version]) -> dict[s
     return sources
 
 
-def _lines_brought_in(repo: Repo, moves: list[tuple[Move, set[str]]]) -> dict[str, Counter[str]]:
-    brought: dict[str, Counter[str]] = defaultdict(Counter)
+def _others_lines(repo: Repo, moves: list[tuple[Move, set[str]]]) -> dict[str, Counter[str]]:
+    """How often the moves together added each line of each file; negative for one that they removed."""
+    others: dict[str, Counter[str]] = defaultdict(Counter)
     for move, paths in moves:
         ends = [versions_in_commit(repo, commit, sorted(paths)) for commit in (move.old, move.new)]
         for path in paths:
-            old, new = (Counter(split_hashes(end.get(path, _ABSENT).lines)) for end in ends)
-            brought[path] += new - old
-    return brought
+            old, new = (split_hashes(end.get(path, _ABSENT).lines) for end in ends)
+            others[path].update(new)
+            others[path].subtract(old)
+    return others
 
 
 def _own_positions(lines: list[str], positions: list[int], others: Counter[str]) -> list[int]:

@@ -2,11 +2,11 @@
 
 import os
 import stat
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 from zlib import crc32
 
 from gittrail.git.blobs import read_blobs
-from gittrail.git.checkout import read_status
+from gittrail.git.checkout import read_status, reflog_size
 from gittrail.git.objects import object_id
 from gittrail.git.repo import Repo
 from gittrail.trail.files import read_plain
@@ -34,6 +34,7 @@ class Snapshot(TypedDict):
     stamps: dict[str, str | None]
     """Size and times of each dirty file; None for a deleted one."""
     versions: dict[str, Version]
+    reflog_size: NotRequired[int | None]
 
 
 def take_snapshot(repo: Repo) -> Snapshot:
@@ -41,7 +42,12 @@ def take_snapshot(repo: Repo) -> Snapshot:
     stamps = {path: stamp(repo, path) for path in status.dirty}
     versions = versions_on_disk(repo, [path for path, found in stamps.items() if found])
     return Snapshot(
-        head=status.head, branch=status.branch, unmerged=status.unmerged, stamps=stamps, versions=versions
+        head=status.head,
+        branch=status.branch,
+        unmerged=status.unmerged,
+        stamps=stamps,
+        versions=versions,
+        reflog_size=reflog_size(repo),
     )
 
 

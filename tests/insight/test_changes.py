@@ -3,6 +3,7 @@
 import json
 import os
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from gittrail import Trail
 from gittrail.git.linediff import added_positions
 from gittrail.trail.changes import MAX_RECORDED_FILES, MAX_RECORDED_LINES
 from tests.insight.work import change, code, do
+from tests.support import KIND
 
 
 def recorded(repo, op):
@@ -58,6 +60,61 @@ def test_what_a_merge_brings_is_not_the_ops(repo):
     repo.write("own.py", code("own"))
     repo.close(op)
     assert list(recorded(repo, op)) == ["own.py"]
+
+
+def test_renaming_the_branch_does_not_make_a_merge_the_ops(repo):
+    repo.git("switch", "-q", "main")
+    repo.commit("Upstream", {"upstream.py": code("upstream")})
+    repo.git("switch", "-q", "topic")
+    op = repo.open()
+    repo.git("branch", "-m", "renamed")
+    repo.git("merge", "-q", "main")
+    repo.close(op)
+    assert recorded(repo, op) == {}
+
+
+def test_a_merge_that_is_not_committed_yet_is_not_the_ops_either(repo):
+    repo.commit("Before", {"both.py": code("both", 9), "gone.py": code("gone")})
+    repo.git("switch", "-qc", "other")
+    change(repo, {"gone.py": None, "logo.png": b"\0", "new.py": code("new"), "both.py": code("both", 7)})
+    repo.commit("Upstream")
+    repo.git("switch", "-q", "topic")
+    op = repo.open()
+    repo.git("merge", "-q", "--no-ff", "--no-commit", "other")
+    repo.append("both.py", code("own", 1))
+    repo.close(op)
+    assert recorded(repo, op) == {"both.py": ("M", 1, 0)}
+
+
+def test_lines_that_a_rebase_removes_are_not_the_ops(repo):
+    repo.commit("Before", {"vat.py": code("kept", 9) + code("dead", 500)})
+    repo.git("switch", "-qc", "other")
+    repo.commit("Upstream", {"vat.py": code("kept", 9)})
+    repo.git("switch", "-q", "topic")
+    op = repo.open()
+    repo.commit("Own", {"vat.py": repo.read("vat.py").replace("kept_0", "own_0")})
+    repo.git("rebase", "-q", "other")
+    assert repo.close(op)["decision"]["lane"] == "A"
+    assert recorded(repo, op) == {"vat.py": ("M", 1, 1)}
+
+
+@pytest.mark.skipif(KIND == "reftable", reason="HEAD's log is not a file there")
+@pytest.mark.parametrize(
+    "ending",
+    [
+        ["switch -q work"],
+        ["merge -q work"],
+        ["merge -q --no-ff work"],
+        ["commit -q --allow-empty -m Elsewhere", "switch -q work"],
+    ],
+)
+def test_passing_the_first_commit_again_loses_none_of_the_ops_work(repo, ending):
+    op = repo.open()
+    repo.write("vat.py", code("own"))
+    for command in ("switch -qc work", "add vat.py", "commit -qm Own", "switch -q topic", *ending):
+        repo.git(*command.split())
+    repo.close(op)
+    assert recorded(repo, op) == {"vat.py": ("A", 4, 0)}
 
 
 def test_a_record_stays_within_its_bound(repo):
