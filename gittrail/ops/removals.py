@@ -1,6 +1,8 @@
 """What was taken out of the trail on purpose, and so must never be restored."""
 
 import time
+from collections.abc import Iterator
+from operator import itemgetter
 
 from gittrail.config.gate import DELETED, Correction
 from gittrail.config.settings import SETTINGS_FILE
@@ -21,13 +23,17 @@ class Removals:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._reader = TrailReader(workspace)
-        made_at = _corrections_ever_made(workspace)
-        self._purges = [each for each in made_at if each.blob == DELETED]
-        self._rewritten = {
-            each.path: moment
-            for each, moment in sorted(made_at.items(), key=lambda entry: entry[1])
-            if each.blob != DELETED
-        }
+        self._purges: list[Correction] = []
+        self._rewritten: dict[str, float] = {}
+        seen = set()
+        for moment, each in sorted(_corrections_ever_made(workspace), key=itemgetter(0)):
+            if (each.path, each.blob) in seen:
+                continue
+            seen.add((each.path, each.blob))
+            if each.blob == DELETED:
+                self._purges.append(each)
+            else:
+                self._rewritten[each.path] = moment
 
     def include_line(self, path: str, key: EventKey) -> bool:
         """A correction that gives a file new bytes settles every line written before it."""
@@ -47,9 +53,9 @@ class Removals:
         return any(covers(purge, path) or covers(purge, record_path(op_id)) for purge in self._purges)
 
 
-def _corrections_ever_made(workspace: Workspace) -> dict[Correction, float]:
-    """Each with the time when it was first written: teams tidy spent ones out of their settings."""
-    made_at = dict.fromkeys(workspace.settings.gate.corrections, time.time())
+def _corrections_ever_made(workspace: Workspace) -> Iterator[tuple[float, Correction]]:
+    """Those of each version of the settings, with its time: teams tidy spent ones away."""
+    yield from ((time.time(), each) for each in workspace.settings.gate.corrections)
     primary = trusted_primary(workspace)
     for tip in primary.tips if primary else ():
         versions = file_versions(workspace.repo, tip, [SETTINGS_FILE], None)
@@ -57,6 +63,4 @@ def _corrections_ever_made(workspace: Workspace) -> dict[Correction, float]:
         for version, content in zip(versions, contents, strict=True):
             if content and b"corrections" in content:
                 for each in workspace.parse_settings(content).settings.gate.corrections:
-                    # git keeps whole seconds.
-                    made_at[each] = min(made_at.get(each, float("inf")), version.authored + 1)
-    return made_at
+                    yield version.authored + 1, each  # git keeps whole seconds.
