@@ -1,7 +1,6 @@
 """The state of a checkout: what is dirty, ignored or under way, and which other checkouts there are."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,13 +46,6 @@ def read_status(repo: Repo, *, within: Sequence[str] = (), excluding: Sequence[s
     return Status(
         None if head == "(initial)" else head, None if branch == "(detached)" else branch, dirty, unmerged
     )
-
-
-def reflog_size(repo: Repo) -> int | None:
-    """Marks this moment in HEAD's log. None with reftable, which keeps no such file."""
-    with suppress(OSError):
-        return (repo.git_dir / HEAD_LOG).stat().st_size
-    return None
 
 
 def operation_in_progress(repo: Repo) -> str | None:

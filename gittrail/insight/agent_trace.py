@@ -22,7 +22,7 @@ _PERSON = "operator"
 def agent_traces(repo: Repo, ops: Iterable[Op], repository: str) -> Iterator[Json]:
     blobs = BlobReader(repo)
     for op in ops:
-        files = [file for file in op.changed_files if isinstance(file.get("blob"), str)]
+        files = [file for file in op.own_files if isinstance(file.get("blob"), str)]
         yield _record(op, files, _revision(blobs, op, files) if op.commits else None, repository)
 
 

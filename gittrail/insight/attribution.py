@@ -14,7 +14,7 @@ BASES = {
     "blob": "the file is exactly as the Op left it",
     "content": "the Op recorded these lines",
     "path": "the Op recorded a change of this kind to the file",
-    "commit_link": "the Op links the commit",
+    "commit_link": "the Op links this commit, or one that made the same change",
     "trailer": "the commit's message names the Op",
     "artifact_link": "the Op links the file, and its record came in the same commit",
     "record": "the Op's record came in the same commit",
@@ -62,12 +62,15 @@ class Attributor:
         """The Ops behind a change that added no line: a deletion, a rename, a binary file, lines removed."""
         sources = self.sources
         ids = sources.lookup.find("blob", file.blob) if file.blob else sources.lookup.find("path", file.path)
+        linked: dict[Op, str] = {}
         for op_id in sorted(ids, reverse=True):
             for entry in sources.op(op_id).changed_files:
                 left = entry.get("blob") == file.blob and (file.blob or entry.get("status") == "D")
                 if entry["path"] == file.path and left:
-                    return {sources.op(op_id): "blob" if file.blob else "path"}
-        return {}
+                    if not entry.get("linked"):
+                        return {sources.op(op_id): "blob" if file.blob else "path"}
+                    linked = linked or {sources.op(op_id): "commit_link"}
+        return linked
 
     def _from_origin(self, origin: Origin, numbers: set[int]) -> dict[int, dict[Op, str]]:
         text = self.sources.text(origin.commit, origin.path)

@@ -66,6 +66,7 @@ class Edit:
         self.blob = file.get("blob")
         self.renamed_from = str(file.get("from") or "")
         self.removed = line_count(file, "removed")
+        self.is_linked = bool(file.get("linked"))
         self._file = file
 
     @cached_property

@@ -70,7 +70,7 @@ def flat_facts(op: Op) -> Json:
     if not _TEXT_OR_NONE.issuperset(map(type, row.values())):
         row = {key: value if isinstance(value, str) else None for key, value in row.items()}
     paths, added, removed = [], 0, 0
-    for file in op.changed_files:
+    for file in op.own_files:
         paths.append(file["path"])
         added += line_count(file, "added")
         removed += line_count(file, "removed")

@@ -1,7 +1,8 @@
 """Which Ops' recorded lines are the lines that one commit brought to one file."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import tee
 from typing import NamedTuple
 
 from gittrail.git.blame import Origin
@@ -23,7 +24,7 @@ _MOST_RIVALS = 20
 class Claim(NamedTuple):
     op: Op
     basis: str
-    """`blob` if the whole file is as the Op left it, else `content`."""
+    """`blob` if the whole file is as the Op left it, else `content`; `commit_link` if nobody saw it."""
     match: Match
 
 
@@ -31,14 +32,24 @@ class Claims:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
         self._histories: dict[tuple[str, ...], tuple[int, list[FileVersion]]] = {}
-        self._located: dict[tuple[str, str, str], dict[int, Match]] = {}
+        self._located: dict[tuple[str, str, str, str], dict[int, Match]] = {}
 
     def on_lines(self, origin: Origin, text: Text, numbers: set[int]) -> dict[int, list[Claim]]:
         """For each line that has any, the winning claim, or several if their Ops overlapped."""
+        edits, again = tee(self._edits(origin, text))
+        found = self._best((edit for edit in edits if not edit.is_linked), origin, text, numbers)
+        # Anyone can link any commit, so a link gets only the lines that no Op was seen to write.
+        if rest := numbers - found.keys():
+            found |= self._best((edit for edit in again if edit.is_linked), origin, text, rest)
+        return found
+
+    def _best(
+        self, edits: Iterable[Edit], origin: Origin, text: Text, numbers: set[int]
+    ) -> dict[int, list[Claim]]:
         claims: dict[int, list[Claim]] = defaultdict(list)
         winners: dict[int, Op] = {}
         patience = _FURTHER_EDITS
-        for edit in self._edits(origin, text):
+        for edit in edits:
             if len(winners) == len(numbers) and (patience := patience - 1) < 0:
                 break
             rivals = {op for op in set(winners.values()) if _overlap(op, edit.op) or _carried(op, edit.op)}
@@ -47,8 +58,9 @@ class Claims:
             if not exact and {text.hashes[number] for number in wanted}.isdisjoint(edit.hashes):
                 continue
             matches = {at: match for at, match in self._locate(edit, text).items() if at in wanted}
+            basis = "commit_link" if edit.is_linked else "blob" if exact else "content"
             for number, match in self._unspent(edit, origin, matches, exact).items():
-                claims[number].append(Claim(edit.op, "blob" if exact else "content", match))
+                claims[number].append(Claim(edit.op, basis, match))
                 if match.convincing:
                     winners.setdefault(number, edit.op)
         return {number: _winning(competing) for number, competing in claims.items()}
@@ -138,7 +150,7 @@ class Claims:
         return self._histories[key][1]
 
     def _locate(self, edit: Edit, text: Text) -> dict[int, Match]:
-        key = (edit.op.id, edit.path, text.blob)
+        key = (edit.op.id, edit.path, str(edit.blob), text.blob)
         if key not in self._located:
             self._located[key] = edit.locate(text)
         return self._located[key]

@@ -53,7 +53,9 @@ class CommitLinks:
     def for_file(self, path: str) -> dict[Op, str]:
         """Only Ops whose record cannot speak for the file: any other would have claimed its lines."""
         sources = self._sources
-        if declared := {op: basis for op, basis in self.declared.items() if _is_silent(op, path)}:
+        if declared := {
+            op: basis for op, basis in self.declared.items() if _is_silent(op, path) or _took(op, path)
+        }:
             return declared
         unrecorded = sources.lookup.find("unrecorded")
         ids = [op_id for op_id in self.brought if op_id in unrecorded] if unrecorded else []
@@ -66,7 +68,12 @@ class CommitLinks:
         return len(link) >= SHORTEST_COMMIT_LINK and self._oid.startswith(link.lower())
 
 
+def _took(op: Op, path: str) -> bool:
+    """Whether the close read the file from the commit that the Op links."""
+    return any(file["path"] == path and file.get("linked") for file in op.changed_files)
+
+
 def _is_silent(op: Op, path: str) -> bool:
-    if file := next((file for file in op.changed_files if file["path"] == path), None):
+    if file := next((file for file in op.own_files if file["path"] == path), None):
         return bool(file.get("partial"))
-    return not (op.changed_files and has_full_account(op))
+    return not (op.own_files and has_full_account(op))

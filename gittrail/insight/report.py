@@ -102,7 +102,7 @@ def _gate(workspace: Workspace, ref: str | None, base: str | None, require_ops: 
 
 def _row(op: Op, trace: TraceFile | None) -> Json:
     """Without what is empty, and with long lists cut, since a page holds thousands."""
-    facts, files = flat_facts(op), op.changed_files
+    facts, files = flat_facts(op), op.own_files
     request = facts["request_text"] or ""
     row = {
         **facts,

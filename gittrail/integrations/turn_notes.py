@@ -1,12 +1,15 @@
 """What the journal holds of each agent session: its latest turn in this checkout."""
 
 import hashlib
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple, cast
 
 from gittrail.ops.recorded_work import TURNS
+from gittrail.trail.events import new_id
 from gittrail.trail.journal import Journal
 from gittrail.trail.snapshot import Snapshot
 
+_TIME_DIGITS = 10  # Of a ULID.
 _BASELINES = "turn-baselines"  # Apart from the turns, which are small and read often.
 
 
@@ -31,6 +34,11 @@ class Turn(NamedTuple):
     @property
     def key(self) -> str:
         return turn_key(self.host, self.session)
+
+    @property
+    def first_id(self) -> str:
+        """Sorts below the ids of the Ops that were opened since the turn began, and above all others."""
+        return new_id(datetime.fromtimestamp(self.started, UTC))[:_TIME_DIGITS]
 
 
 def turn_key(host: str, session: str | None) -> str:

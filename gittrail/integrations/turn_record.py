@@ -4,8 +4,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from gittrail.errors import AlreadyClosedError
-from gittrail.git.moves import head_moves, moved_paths
-from gittrail.git.refs import find_commit
 from gittrail.integrations.hook_log import log_hook_error
 from gittrail.integrations.turn_notes import Turn
 from gittrail.ops.actor import Caller
@@ -14,9 +12,10 @@ from gittrail.ops.opening import open_op
 from gittrail.ops.requests import CloseRequest, OpenRequest
 from gittrail.trail.changes import FileChange
 from gittrail.trail.events import Outcome
-from gittrail.trail.layout import OWN_DIRS
+from gittrail.trail.layout import TRAIL_DIR, op_id_of, record_path
 from gittrail.trail.reading import TrailReader
 from gittrail.trail.snapshot import Snapshot
+from gittrail.trail.work import last_commit_of
 from gittrail.trail.workspace import Workspace
 
 NO_PROMPT = "(no prompt was reported)"
@@ -30,7 +29,8 @@ def record_turn(
     outcome: Outcome,
     reason: str | None,
 ) -> str:
-    commit = _commit_of(workspace, baseline, changes)
+    commit = last_commit_of(workspace.repo, baseline, {change.path for change in changes})
+    siblings = _records_of_other_tools(workspace, turn)
     opened = open_op(
         workspace,
         OpenRequest(
@@ -41,7 +41,7 @@ def record_turn(
             snapshot=baseline,
         ),
     )
-    request = _host_close(outcome, reason)._replace(commit=commit, changes=changes)
+    request = _host_close(outcome, reason)._replace(commit=commit, artifacts=siblings, changes=changes)
     closed = close_op(workspace, opened.invocation_id, request)
     for warning in dict.fromkeys([*opened.warnings, *closed.warnings]):
         if " failed: " in warning:  # The rest is advice for someone at a terminal.
@@ -62,14 +62,9 @@ def _host_close(outcome: Outcome, reason: str | None) -> CloseRequest:
     return CloseRequest(outcome, reason=reason, outcome_source="host", make_commit=False)
 
 
-def _commit_of(workspace: Workspace, baseline: Snapshot, changes: list[FileChange]) -> str | None:
-    """The last commit made during the turn, if some of its work was committed."""
-    repo = workspace.repo
-    head = find_commit(repo, "HEAD")
-    if head is None or head == baseline["head"]:
-        return None
-    paths = {change.path for change in changes}
-    for move in reversed(head_moves(repo, baseline["head"], head)):
-        if move.authored and paths.intersection(moved_paths(repo, move, OWN_DIRS)):
-            return move.new
-    return None
+def _records_of_other_tools(workspace: Workspace, turn: Turn) -> list[str]:
+    """Those begun during the turn. They hold no lines, so the turn's Op is still needed, and links them."""
+    reader, first = TrailReader(workspace), turn.first_id
+    ids = (op_id_of(f"{TRAIL_DIR}/{name}") for name in reader.names(TRAIL_DIR) if name > first)
+    ops = reader.ops(sorted(filter(None, ids)))
+    return [str(workspace.top / record_path(op.id)) for op in ops if op.started and not op.open_details]

@@ -1,17 +1,14 @@
 """Which of the changes since a turn began are its own, and are in no Op yet."""
 
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from gittrail.integrations.turn_notes import Turn, load_turns
 from gittrail.ops.recorded_work import recorded_since
-from gittrail.trail.changes import FileChange, changes_since
-from gittrail.trail.events import new_id
+from gittrail.trail.changes import FileChange
 from gittrail.trail.journal import OPEN_OPS
 from gittrail.trail.snapshot import Snapshot, stamp
+from gittrail.trail.work import changes_since
 from gittrail.trail.workspace import Workspace
-
-_TIME_DIGITS = 10  # Of a ULID.
 
 
 class TurnWork(NamedTuple):
@@ -25,15 +22,21 @@ def unrecorded_work(workspace: Workspace, turn: Turn, baseline: Snapshot) -> Tur
     if not changes:
         return TurnWork([], [])
     open_ops = _opened_during(workspace, turn)
-    taken = _recorded(workspace, turn, changes) | _made_by_other_turns(workspace, turn, changes)
+    recorded = _recorded(workspace, turn)
+    taken = _made_by_other_turns(workspace, turn, changes)
     taken |= {change.path for since in open_ops.values() for change in changes_since(workspace.repo, since)}
-    return TurnWork([change for change in changes if change.path not in taken], list(open_ops))
+    left = [
+        change
+        for change in changes
+        if change.path not in taken and (change.path, change.blob) not in recorded
+    ]
+    return TurnWork(left, list(open_ops))
 
 
 def _opened_during(workspace: Workspace, turn: Turn) -> dict[str, Snapshot]:
     journal = workspace.journal
     ids = journal.note_keys(OPEN_OPS)
-    first = new_id(datetime.fromtimestamp(turn.started, UTC))[:_TIME_DIGITS] if ids else ""
+    first = turn.first_id if ids else ""
     notes = {op_id: journal.note(OPEN_OPS, op_id) for op_id in ids if op_id > first}
     # Not every host tells the agent's own commands which session they are in.
     return {
@@ -43,14 +46,13 @@ def _opened_during(workspace: Workspace, turn: Turn) -> dict[str, Snapshot]:
     }
 
 
-def _recorded(workspace: Workspace, turn: Turn, changes: list[FileChange]) -> set[str]:
-    paths = set()
+def _recorded(workspace: Workspace, turn: Turn) -> set[tuple[str, str | None]]:
+    versions = set()
     for note in recorded_since(workspace.journal, turn.started):
-        same = {change.path for change in changes if note["blobs"].get(change.path, "") == change.blob}
         # A file that two sessions edited belongs to both.
         shared = turn.named.keys() if note["by_host"] and note["session"] != turn.session else set()
-        paths |= same - shared
-    return paths
+        versions |= {(path, blob) for path, blob in note.get("versions", ()) if path not in shared}
+    return versions
 
 
 def _made_by_other_turns(workspace: Workspace, turn: Turn, changes: list[FileChange]) -> set[str]:

@@ -10,17 +10,17 @@ from gittrail.errors import (
     OpNotFoundError,
     UsageError,
 )
-from gittrail.ops.actor import detect_caller
 from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import commit_trail_files, leave_uncommitted, op_message
 from gittrail.ops.deciding import UNDECIDED, ClosingDecision, decide_at_close
 from gittrail.ops.links import artifact_ref, link_events, linked_commit
+from gittrail.ops.own_op import own_open_op
 from gittrail.ops.promotion import plan_promotion
 from gittrail.ops.propagation import propagate
 from gittrail.ops.recorded_work import remember_recorded
 from gittrail.ops.requests import CloseRequest, check_choice, check_text
 from gittrail.ops.warnings import settings_warnings, warn_on_failure
-from gittrail.trail.changes import FileChange, changes_since, recorded_changes
+from gittrail.trail.changes import FileChange, recorded_changes
 from gittrail.trail.events import OUTCOMES, Completed, Json, additions, as_json, encode
 from gittrail.trail.evidence import evidence_hash, prepare_evidence, read_evidence, store_evidence
 from gittrail.trail.journal import OPEN_OPS
@@ -29,10 +29,15 @@ from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
 from gittrail.trail.reading import TrailReader, find_op
 from gittrail.trail.times import now
+from gittrail.trail.work import changes_since, linked_changes
 from gittrail.trail.workspace import Workspace
 from gittrail.trail.writing import add_to_op
 
 EVIDENCE_MODES = ("task_execution", "mission_step")
+_UNSEEN = (
+    "No changes were recorded, since gittrail did not open this Op here. "
+    "A close with `--commit REV` records that commit's."
+)
 
 
 class Closed(NamedTuple):
@@ -67,10 +72,14 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
 
     warnings = settings_warnings(home)
     note = home.journal.note(OPEN_OPS, op.id) or {}
-    changes = request.changes
+    changes, linked, snapshot = request.changes, [], note.get("snapshot")
     with warn_on_failure("Reading what changed", warnings):
-        if changes is None and note.get("snapshot"):
-            changes = changes_since(home.repo, note["snapshot"])
+        if changes is None and snapshot:
+            changes = changes_since(home.repo, snapshot)
+        if commit_link and request.changes is None:
+            linked = linked_changes(home.repo, commit_link, snapshot, changes or [])
+    if changes is None and not (snapshot or commit_link) and op.opened("mode_of_work") in EVIDENCE_MODES:
+        warnings.append(_UNSEEN)
     promotion = plan_promotion(home, op, request.promote, changes)
     artifacts += [ref for ref in promotion.links if ref not in artifacts]
     decided = _decide(home, op, request, note, changes)
@@ -80,7 +89,9 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
         if (latest := home.journal.note(OPEN_OPS, op.id) or {}) != note:  # Or overridden its lane.
             decided = _decide(home, op, request, latest, changes)
         warnings += decided.warnings
-        completed = _completed(home, op, request, evidence, evidence_ref, changes, decided.details)
+        completed = _completed(
+            home, op, request, evidence, evidence_ref, _account(changes, linked), decided.details
+        )
         events = [completed, *link_events(op.id, completed["completed_at"], artifacts, commit_link)]
         evidence_files = [] if evidence is None else store_evidence(home, evidence, completed)
         promotion.apply()
@@ -125,29 +136,7 @@ def _op_to_close(workspace: Workspace, op_id: str | None) -> tuple[Workspace, Op
         from gittrail.ops.recovery import restore_losses
 
         restore_losses(workspace, gone)
-    return _own_open_op(workspace) if op_id is None else find_op(workspace, op_id)
-
-
-def _own_open_op(workspace: Workspace) -> tuple[Workspace, Op]:
-    reader = TrailReader(workspace)
-    opened_here = reader.ops(filter(reader.has, workspace.journal.note_keys(OPEN_OPS)))
-    candidates = [op for op in opened_here if op.status == "open"]
-    session = detect_caller().session
-    own = [op for op in candidates if not session or op.open_details.get("session") == session]
-    if len(own) == 1:
-        return workspace, own[0]
-    listed = own or [op for op in reader.ops() if op.status == "open"]
-    if not listed:
-        raise OpNotFoundError("No Op is open here.", hint="Open one with `gittrail op open`, or give an id.")
-    opener = "This session" if session else "This checkout"
-    lines = "".join(
-        f"\n  {op.id}  {' '.join((op.opened('request_text') or '').split())[:60]}" for op in listed[:20]
-    )
-    raise AmbiguousOpError(
-        f"{opener} opened {len(own) or 'none'} of the open Ops:{lines}",
-        hint="Give the id of the one to close.",
-        candidates=[op.id for op in listed],
-    )
+    return (workspace, own_open_op(workspace)) if op_id is None else find_op(workspace, op_id)
 
 
 def _require_open(op: Op) -> None:
@@ -182,13 +171,19 @@ def _evidence(workspace: Workspace, op: Op, request: CloseRequest) -> tuple[byte
     return content, workspace.mask(workspace.stored_path(request.evidence_file))
 
 
+def _account(changes: list[FileChange] | None, linked: list[FileChange]) -> Json | None:
+    if changes is None:
+        return {**recorded_changes(linked), "unseen": True} if linked else None
+    return recorded_changes([*changes, *linked])
+
+
 def _completed(
     workspace: Workspace,
     op: Op,
     request: CloseRequest,
     evidence: bytes | None,
     evidence_ref: str | None,
-    changes: list[FileChange] | None,
+    changes: Json | None,
     decided: Json,
 ) -> Json:
     details = {
@@ -196,7 +191,7 @@ def _completed(
         "reason": request.reason and workspace.mask(request.reason),
         "evidence_sha256": None if evidence is None else evidence_hash(evidence),
         **decided,
-        "changes": None if changes is None else recorded_changes(changes),
+        "changes": changes,
     }
     return as_json(
         Completed(

@@ -18,7 +18,7 @@ def remember_recorded(journal: Journal, op: Op, changes: list[FileChange] | None
         note = {
             "session": op.open_details.get("session"),
             "by_host": source == "host",
-            "blobs": {change.path: change.blob for change in changes},
+            "versions": [(change.path, change.blob) for change in changes],
         }
         journal.put_note(_RECORDED, f"{_sortable(time.time())}-{op.id}", note)
 

@@ -96,12 +96,12 @@ def rebuilt_trace(home: Workspace, op: Op) -> Trace:
             **{key: file[key] if isinstance(file.get(key), int) else 0 for key in ("added", "removed")},
             **({"from": home.mask(str(file["from"]))} if "from" in file else {}),
         }
-        for file in op.changed_files[:MOST_FILES_LISTED]
+        for file in op.own_files[:MOST_FILES_LISTED]
     ]
     total = recorded.get("total_files") if isinstance(recorded, dict) else None
     measured = {
         "recorded_lane": op.close_details.get("lane") if op.close_details.get("lane") in LANES else None,
-        "changes": changes if recorded else None,
+        "changes": changes if isinstance(recorded, dict) and not recorded.get("unseen") else None,
         "file_count": total if isinstance(total, int) else len(changes),
     }
     add_implementation(home, trace, measured, {}, [])

@@ -19,10 +19,10 @@ from gittrail.ops.actor import detect_caller
 from gittrail.ops.requests import Reports, check_choice, check_label, check_text
 from gittrail.ops.trace_editing import Editing, editing_trace, load_or_rebuild
 from gittrail.ops.tracing import locate
-from gittrail.trail.changes import changes_since
 from gittrail.trail.events import Json
 from gittrail.trail.masking import mask_values
 from gittrail.trail.times import now
+from gittrail.trail.work import changes_since
 from gittrail.trail.workspace import Workspace
 
 

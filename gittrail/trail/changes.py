@@ -1,31 +1,21 @@
-"""What was changed since a snapshot, committed or not, leaving out what a pull, merge or switch did."""
+"""How files differ between two moments, and the form in which a close stores that."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
-from gittrail.git.checkout import read_status
 from gittrail.git.linediff import added_positions
-from gittrail.git.moves import Move, head_moves, moved_paths, unfinished_merge
 from gittrail.git.repo import Repo
 from gittrail.trail.events import Json
-from gittrail.trail.layout import OWN_DIRS
-from gittrail.trail.snapshot import (
-    Snapshot,
-    Version,
-    split_hashes,
-    stamp,
-    versions_in_commit,
-    versions_on_disk,
-)
+from gittrail.trail.snapshot import ABSENT, Version, split_hashes
 
 MAX_RECORDED_FILES = 500
 MAX_RECORDED_LINES = 10_000
 MAX_RECORDED_RUNS = 2_000
 EDGE = "ffffffff"
 """Stands for the line above a file's first, and the line below its last."""
-_ABSENT = Version(None, "")
 _MOST_SHARERS = 20
 """A line that more deleted files have says nothing about which of them was renamed."""
 
@@ -51,78 +41,66 @@ class FileChange(NamedTuple):
     renamed_from: str | None = None
     unread: bool = False
     """A limit kept the lines from being compared."""
+    left_in: str | None = None
+    """The commit that holds the change, if the work then moved to another branch."""
+    linked: bool = False
+    """Read from a commit that the Op links. Nobody saw the Op make it."""
 
 
-def changes_since(repo: Repo, snapshot: Snapshot) -> list[FileChange]:
-    status = read_status(repo, excluding=OWN_DIRS)
-    start, end = snapshot["head"], status.head
-    moves = head_moves(repo, start, end, snapshot.get("reflog_size")) if end and end != start else []
-    moved = [(move, moved_paths(repo, move, OWN_DIRS)) for move in moves]
-    committed = {path for move, paths in moved if move.authored for path in paths}
-    stamps = {path: stamp(repo, path) for path in sorted({*snapshot["stamps"], *status.dirty, *committed})}
-    paths = [path for path, found in stamps.items() if snapshot["stamps"].get(path, "clean") != found]
-    before = _versions_at(repo, snapshot, paths)
-    after = versions_on_disk(repo, [path for path in paths if stamps[path]])
-    paths = [path for path in paths if _differ(before.get(path), after.get(path))]
-    foreign = [(move, set(within) & set(paths)) for move, within in moved if not move.authored]
-    if paths and (merge := unfinished_merge(repo, status.head)):
-        # git merges into no dirty file, so one that was dirty in the snapshot had been merged by then.
-        merged = set(moved_paths(repo, merge, OWN_DIRS)).intersection(paths).difference(snapshot["stamps"])
-        theirs = versions_in_commit(repo, merge.new, sorted(merged))
-        paths = [path for path in paths if path not in merged or _differ(theirs.get(path), after.get(path))]
-        foreign.append((merge, merged.intersection(paths)))
-    return _compare(repo, paths, before, after, _others_lines(repo, foreign))
+class Provenance(NamedTuple):
+    """What is known of one file's lines from the way HEAD moved."""
+
+    others: Counter[str]
+    """How often others' work added each line; negative for one that it removed."""
+    written: set[tuple[str, ...]]
+    """Lines of a conflict's resolution, between their neighbours."""
 
 
 def recorded_changes(changes: list[FileChange]) -> Json:
     """The form that a close stores, cut to a bounded size."""
-    files = {}
+    files = []
     lines_left, runs_left = MAX_RECORDED_LINES, MAX_RECORDED_RUNS
-    truncated = len(changes) > MAX_RECORDED_FILES
+    # A needless link to a huge commit must not cast doubt on the Op's account of its own work.
+    only_linked = all(change.linked for change in changes)
+    total = sum(change.linked == only_linked for change in changes)
+    truncated = total > MAX_RECORDED_FILES
+    listed = sorted(changes, key=lambda change: change.linked)[:MAX_RECORDED_FILES]
     # Smallest first, so that one generated file cannot crowd out the source.
-    for change in sorted(changes[:MAX_RECORDED_FILES], key=lambda change: len(change.added)):
+    for change in sorted(listed, key=lambda change: (change.linked, len(change.added))):
         runs = change.runs[:runs_left]
         lines = change.added[: min(lines_left, sum(run.last - run.first + 1 for run in runs))]
         lines_left, runs_left = lines_left - len(lines), runs_left - len(runs)
         partial = change.unread or len(lines) < len(change.added)
-        truncated |= partial
+        truncated |= partial and change.linked == only_linked
         optional = {
             "from": change.renamed_from,
             "at": ",".join(f"{run.first}-{run.last}" for run in runs),
             "around": "".join(run.above + run.below for run in runs),
             "partial": partial,
+            "left_in": change.left_in,
+            "linked": change.linked,
         }
-        files[change.path] = {
-            "path": change.path,
-            "status": change.status,
-            "blob": change.blob,
-            "added": len(change.added),
-            "removed": change.removed,
-            "lines": "".join(lines),
-            **{key: value for key, value in optional.items() if value},
-        }
-    cut = {"truncated": True, "total_files": len(changes)} if truncated else {}
-    return {"files": [files[path] for path in sorted(files)], **cut}
+        files.append(
+            {
+                "path": change.path,
+                "status": change.status,
+                "blob": change.blob,
+                "added": len(change.added),
+                "removed": change.removed,
+                "lines": "".join(lines),
+                **{key: value for key, value in optional.items() if value},
+            }
+        )
+    cut = {"truncated": True, "total_files": total} if truncated else {}
+    return {"files": sorted(files, key=itemgetter("path")), **cut}
 
 
-def _versions_at(repo: Repo, snapshot: Snapshot, paths: list[str]) -> dict[str, Version]:
-    versions = {path: Version(*snapshot["versions"][path]) for path in paths if path in snapshot["versions"]}
-    clean = [path for path in paths if path not in snapshot["stamps"]]
-    return versions | versions_in_commit(repo, snapshot["head"], clean)
-
-
-def _differ(before: Version | None, after: Version | None) -> bool:
-    if before and after:
-        return before.blob != after.blob or after.blob is None
-    return before != after
-
-
-def _compare(
+def compare(
     repo: Repo,
     paths: list[str],
     before: dict[str, Version],
     after: dict[str, Version],
-    others: dict[str, Counter[str]],
+    provenance: dict[str, Provenance],
 ) -> list[FileChange]:
     sources = _renames(
         {path: before[path] for path in paths if path not in after},
@@ -130,7 +108,7 @@ def _compare(
     )
     gone = set(sources.values())
     sides = [
-        (_ABSENT if path in gone else before.get(sources.get(path, path), _ABSENT), after.get(path, _ABSENT))
+        (ABSENT if path in gone else before.get(sources.get(path, path), ABSENT), after.get(path, ABSENT))
         for path in paths
     ]
     unread = [old.lines is None or new.lines is None for old, new in sides]
@@ -142,13 +120,14 @@ def _compare(
     for path, (old, new), positions, skipped in zip(
         paths, pairs, added_positions(repo, pairs), unread, strict=True
     ):
-        own = _own_positions(new, positions, +others[path])
-        removed_by_others = others[path] and -others[path] & (Counter(old) - Counter(new))
+        others, written = provenance[path]
+        own = _own_positions(new, positions, +others, written)
+        removed_by_others = others and -others & (Counter(old) - Counter(new))
         changes.append(
             FileChange(
                 path=path,
                 status="D" if path not in after else "M" if path in before else "A",
-                blob=after.get(path, _ABSENT).blob,
+                blob=after.get(path, ABSENT).blob,
                 added=[new[position] for position in own],
                 removed=len(old) - len(new) + len(positions) - removed_by_others.total(),
                 runs=_runs(new, own),
@@ -186,22 +165,16 @@ def _renames(deleted: dict[str, Version], created: dict[str, Version]) -> dict[s
     return sources
 
 
-def _others_lines(repo: Repo, moves: list[tuple[Move, set[str]]]) -> dict[str, Counter[str]]:
-    """How often the moves together added each line of each file; negative for one that they removed."""
-    others: dict[str, Counter[str]] = defaultdict(Counter)
-    for move, paths in moves:
-        ends = [versions_in_commit(repo, commit, sorted(paths)) for commit in (move.old, move.new)]
-        for path in paths:
-            old, new = (split_hashes(end.get(path, _ABSENT).lines) for end in ends)
-            others[path].update(new)
-            others[path].subtract(old)
-    return others
+def in_context(lines: list[str], position: int) -> tuple[str, ...]:
+    return tuple(lines[at] if 0 <= at < len(lines) else EDGE for at in range(position - 1, position + 2))
 
 
-def _own_positions(lines: list[str], positions: list[int], others: Counter[str]) -> list[int]:
+def _own_positions(
+    lines: list[str], positions: list[int], others: Counter[str], written: set[tuple[str, ...]]
+) -> list[int]:
     own = []
     for position in positions:
-        if others[lines[position]]:
+        if others[lines[position]] and in_context(lines, position) not in written:
             others[lines[position]] -= 1
         else:
             own.append(position)

@@ -77,7 +77,7 @@ def sample(hashes: list[str], size: int = _SAMPLE_SIZE) -> list[str]:
 def has_full_account(op: Op) -> bool:
     """Whether the record itself says all that the Op changed."""
     changes = op.close_details.get("changes")
-    return isinstance(changes, dict) and not changes.get("truncated")
+    return isinstance(changes, dict) and not (changes.get("truncated") or changes.get("unseen"))
 
 
 def _row(name: str, op: Op) -> str:

@@ -171,6 +171,11 @@ class Op:
         return [file for file in files if _text(_table(file).get("path"))] if isinstance(files, list) else []
 
     @property
+    def own_files(self) -> list[Json]:
+        """Those that changed while it was open, without the ones read from a commit that it links."""
+        return [file for file in self.changed_files if not file.get("linked")]
+
+    @property
     def started_at(self) -> datetime | None:
         return parse_timestamp(self.started.get("started_at"))
 

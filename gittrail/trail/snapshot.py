@@ -6,7 +6,8 @@ from typing import NamedTuple, NotRequired, TypedDict
 from zlib import crc32
 
 from gittrail.git.blobs import read_blobs
-from gittrail.git.checkout import read_status, reflog_size
+from gittrail.git.checkout import read_status
+from gittrail.git.moves import reflog_size
 from gittrail.git.objects import object_id
 from gittrail.git.repo import Repo
 from gittrail.trail.files import read_plain
@@ -27,6 +28,9 @@ class Version(NamedTuple):
     """The lines' hashes, run together; empty for a binary file."""
 
 
+ABSENT = Version(None, "")
+
+
 class Snapshot(TypedDict):
     head: str | None
     branch: str | None
@@ -34,7 +38,7 @@ class Snapshot(TypedDict):
     stamps: dict[str, str | None]
     """Size and times of each dirty file; None for a deleted one."""
     versions: dict[str, Version]
-    reflog_size: NotRequired[int | None]
+    reflog_size: NotRequired[int]
 
 
 def take_snapshot(repo: Repo) -> Snapshot:

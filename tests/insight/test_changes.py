@@ -11,7 +11,6 @@ from gittrail import Trail
 from gittrail.git.linediff import added_positions
 from gittrail.trail.changes import MAX_RECORDED_FILES, MAX_RECORDED_LINES
 from tests.insight.work import change, code, do
-from tests.support import KIND
 
 
 def recorded(repo, op):
@@ -98,12 +97,14 @@ def test_lines_that_a_rebase_removes_are_not_the_ops(repo):
     assert recorded(repo, op) == {"vat.py": ("M", 1, 1)}
 
 
-@pytest.mark.skipif(KIND == "reftable", reason="HEAD's log is not a file there")
 @pytest.mark.parametrize(
     "ending",
     [
         ["switch -q work"],
+        [],
         ["merge -q work"],
+        ["merge -q --squash work"],
+        ["merge -q --no-ff --no-commit work"],
         ["merge -q --no-ff work"],
         ["commit -q --allow-empty -m Elsewhere", "switch -q work"],
     ],

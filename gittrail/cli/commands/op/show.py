@@ -45,7 +45,9 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
             "lane": op["lane"],
             "started": op["started_at"],
             "closures": [_closure(closure) for closure in op["closures"]],
-            "changed": [f"{file.get('status')} {file['path']}" for file in op["changed_files"]],
+            "changed": [
+                f"{file.get('status')} {file['path']}{_whence(file)}" for file in op["changed_files"]
+            ],
             "charter": op["governance_context_hash"]
             and op["governance_context_hash"] + _CHARTER[op["charter_unchanged"]],
             "glossary": [_conflict(each) for each in conflicts] if isinstance(conflicts, list) else None,
@@ -64,6 +66,12 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
             "damage": ["{path}:{line}: {problem}".format(**damage) for damage in op["damage"]],
         }
     )
+
+
+def _whence(file: Json) -> str:
+    if file.get("left_in"):
+        return f" (left in commit {str(file['left_in'])[:12]})"
+    return " (in the linked commit)" if file.get("linked") else ""
 
 
 def _closure(closure: Json) -> str:
