@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gittrail.errors import AlreadyClosedError
+from gittrail.errors import AlreadyClosedError, UsageError
 from gittrail.ops.amending import amend_op
 from gittrail.ops.closing import Closed, close_op
 from gittrail.ops.opening import Opened, open_op
@@ -179,12 +179,20 @@ class Trail:
         ).to_json()
 
     def gate(
-        self, *, staged: bool = False, base: str | None = None, head: str | None = None, whole: bool = False
+        self, *, staged: bool = False, base: str | None = None, head: str | None = None, whole: bool = False, require_ops: bool = False
     ) -> "Verdict":
         """Violations are in the verdict. A check that cannot be made raises `CannotCheckError`."""
         from gittrail.gate.check import check_gate
 
-        return check_gate(self._workspace(), staged=staged, base=base, head=head, whole=whole)
+        if staged and require_ops:
+            raise UsageError("require_ops judges commits, so it does not go with staged.", hint="Give one.")
+        workspace = self._workspace()
+        verdict = check_gate(workspace, staged=staged, base=base, head=head, whole=whole)
+        if not require_ops:
+            return verdict
+        from gittrail.insight.coverage import with_coverage
+
+        return with_coverage(workspace, verdict)
 
     def why(self, target: StrPath, *, ref: str | None = None) -> Json:
         """What `why --json` prints for FILE, FILE:LINE, FILE:FIRST-LAST or a revision."""

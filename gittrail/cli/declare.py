@@ -39,12 +39,19 @@ class LazyGroup(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         if not ctx.resilient_parsing and not args[0].startswith("-") and not self.get_command(ctx, args[0]):
-            from gittrail.config.validation import nearest
-
-            ctx.fail(
-                f"No such command '{args[0]}'. The nearest is '{nearest(args[0], self.list_commands(ctx))}'."
-            )
+            ctx.fail(f"No such command '{args[0]}'. {self._suggestion(ctx, args[0])}")
         return super().resolve_command(ctx, args)
+
+    def _suggestion(self, ctx: click.Context, typed: str) -> str:
+        from gittrail.config.validation import nearest
+
+        names = self.list_commands(ctx)
+        within = [
+            f"'{name} {typed}'"
+            for name in names
+            if isinstance(group := self.get_command(ctx, name), LazyGroup) and group.get_command(ctx, typed)
+        ]
+        return f"There is {' and '.join(within)}." if within else f"The nearest is '{nearest(typed, names)}'."
 
 
 def examples_section(*examples: str) -> str:

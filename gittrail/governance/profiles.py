@@ -23,8 +23,9 @@ ROLES = {
         "correct create debug delete deploy deprecate develop disable document drop edit enable execute "
         "extend extract fix format generate handle harden implement improve install introduce make migrate "
         "modify move optimise optimize output patch port produce reduce refactor refine remediate remove "
-        "rename repair replace resolve restore revert rewrite run set simplify split support test tidy "
-        "tweak update upgrade wire write",
+        "rename repair replace resolve restore revert rewrite round run set simplify split support test tidy "
+        "allow avoid bind cache ensure expose guard limit log parse pin prevent raise reject return sort speed "
+        "stop switch translate tweak update upgrade use wire wrap write",
         "bug bugfix chore crash dependency docs documentation feat feature hotfix regression typo",
     ),
     "reviewer": Role(

@@ -1,10 +1,11 @@
 """`gate --require-ops`: does a closed Op account for every change in a range?"""
 
 from collections import Counter
+from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
 
-from gittrail.config.settings import RequireOpsSettings
+from gittrail.config.settings import SETTINGS_FILE, RequireOpsSettings
 from gittrail.gate.verdict import Verdict, Violation, counted, short
 from gittrail.git.blame import BlamedLine
 from gittrail.git.filelog import ChangedFile, Commit, changed_files, commits_touching
@@ -13,12 +14,20 @@ from gittrail.insight.edits import Edit, Text, is_trivial
 from gittrail.insight.facts import line_count
 from gittrail.insight.links import ops_brought
 from gittrail.insight.sources import Sources
+from gittrail.ops.waiting import find_waiting
 from gittrail.trail.layout import OWN_DIRS, record_path
 from gittrail.trail.lookup import has_full_account
 from gittrail.trail.op import Op
 from gittrail.trail.workspace import Workspace
 
 _MOST_LINES_SHOWN = 10
+
+
+def with_coverage(workspace: Workspace, verdict: Verdict) -> Verdict:
+    """The gate's verdict, joined with that on the Ops behind the commits that it checked."""
+    if not verdict.head:
+        return verdict
+    return verdict.joined(check_coverage(workspace, verdict.base, verdict.head, verdict.judged_by))
 
 
 def check_coverage(workspace: Workspace, base: str | None, head: str, judged_by: str | None) -> Verdict:
@@ -31,15 +40,19 @@ def check_coverage(workspace: Workspace, base: str | None, head: str, judged_by:
         for file in changed_files(workspace.repo, base, head, excluding=OWN_DIRS)
         if (file.path, file.blob) != (file.old_path, file.old_blob)  # No Op records a mode.
         and not (exempt.match_file(file.path) and exempt.match_file(file.old_path))
+        and not (file.path == SETTINGS_FILE and _only_corrections_differ(workspace, base, head))
     ]
     coverage = _Coverage(workspace, base, head, settings)
     violations = [found for file in files if (found := coverage.gap(file))]
+    violations = _pointing_at_waiting_ops(workspace, violations)
     violations += [_unvalidated(op) for op in coverage.ops() if failed_without_override(op)]
     notices = [
         f"Op {op_id} changed more than its record lists, and is taken to account for {counted(count, 'file')}"
         for op_id, count in coverage.trusted.items()
     ]
     notices += [] if parsed.is_valid("require_ops") else [f"an exemption is invalid ({parsed.problem})"]
+    if violations and base is None:
+        notices.append("all history was judged; `[gate] since` on the primary branch moves the start")
     return Verdict(violations, notices, [f"the Ops behind {counted(len(files), 'changed file')}"])
 
 
@@ -180,6 +193,24 @@ class _Coverage:
         return None
 
 
+def _only_corrections_differ(workspace: Workspace, base: str | None, head: str) -> bool:
+    """`erase` writes those, and the change that ends a leak must not be held up."""
+    before, after = (workspace.settings_at(commit).settings for commit in (base, head))
+    corrected = replace(before, gate=replace(before.gate, corrections=after.gate.corrections))
+    return before != corrected == after
+
+
+def _pointing_at_waiting_ops(workspace: Workspace, violations: list[Violation]) -> list[Violation]:
+    """The usual cause is a turn whose record was left untracked, and a second Op would be the wrong cure."""
+    waiting = find_waiting(workspace).ops if violations and not workspace.repo.bare else []
+    hints = {
+        file["path"]: f"Op {op.id} changed it, and its record is not committed. Run `gittrail op commit`."
+        for op in waiting
+        for file in op.changed_files
+    }
+    return [found._replace(hint=hints.get(found.path, found.hint)) for found in violations]
+
+
 def _lost(old: Text | None, new: Text | None) -> int:
     """No diff of the two removes fewer lines that are not blank."""
     if not old:
@@ -193,7 +224,10 @@ def _lost(old: Text | None, new: Text | None) -> int:
 def _uncovered(path: str, commit: str | None, what: str, diff: str = "") -> Violation:
     link = short(commit) if commit else "HEAD"
     record = f"gittrail op close $(gittrail op open 'What was asked') --outcome done --commit {link}"
-    hint = f"Record the work with `{record}`, or exempt it under [require_ops] on the primary branch."
+    hint = (
+        f"If an agent's turn did this, `gittrail op commit` in its checkout adds the record. Otherwise "
+        f"record the work with `{record}`, or exempt it under [require_ops] on the primary branch."
+    )
     where = "commit" if commit else "range"
     return Violation(path, "op_required", where, commit, hint, f"{what} outside any closed Op", diff=diff)
 

@@ -10,7 +10,7 @@ from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.git.naming import repository_name
 from gittrail.git.refs import merge_base, resolve_commit
 from gittrail.insight.chains import decision_chain
-from gittrail.insight.coverage import check_coverage
+from gittrail.insight.coverage import with_coverage
 from gittrail.insight.facts import flat_facts, line_count, state
 from gittrail.insight.links import ops_brought
 from gittrail.insight.stats import stats
@@ -81,8 +81,8 @@ def _scope(query: Query, base: str | None) -> str:
 def _gate(workspace: Workspace, ref: str | None, base: str | None, require_ops: bool) -> Json:
     try:
         verdict = check_gate(workspace, base=base, head=ref, whole=base is None)
-        if require_ops and verdict.head:
-            verdict = verdict.joined(check_coverage(workspace, verdict.base, verdict.head, verdict.judged_by))
+        if require_ops:
+            verdict = with_coverage(workspace, verdict)
         if base is None and not ref and not workspace.repo.bare:  # These Ops were read from the disk.
             verdict = check_uncommitted(workspace, trusted_primary(workspace), every_byte=True).joined(
                 verdict
@@ -115,6 +115,7 @@ def _row(op: Op, trace: TraceFile | None) -> Json:
             for file in files[:_MOST_ITEMS]
         ],
         **{key: facts[key][:_MOST_ITEMS] for key in ("artifact_links", "commit_links")},
+        "lane_reasons": op.lane_reasons[:_MOST_ITEMS],
         "notes": [
             f"{closure.kind}: {closure.reason[:MAX_REQUEST_LENGTH]}"
             for closure in op.closures[:_MOST_ITEMS]

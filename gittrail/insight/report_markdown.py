@@ -51,7 +51,7 @@ def _row(op: Json) -> str:
         _text(get("request_text"), 160),
         _text(" / ".join(filter(None, [get("actor"), get("model_id")]))),
         _text(op["state"]) + failed,
-        _text(get("lane")),
+        _text(": ".join(filter(None, [get("lane"), "; ".join(get("lane_reasons", ()))]))),
         f"{counted(op['files_changed'], 'file')}, {lines}" if get("files") else "",
         readable_duration(get("duration_seconds")),
     )

@@ -92,7 +92,7 @@ def _check_not_nested(top: Path, path: str) -> None:
 def _no_such_file(target: str, otherwise: str) -> UsageError:
     return UsageError(
         f"'{target}' is not a file of this repository (of up to {MAX_TEXT_BYTES >> 20} MiB){otherwise}.",
-        hint="Give a path from the current directory. For a folder or deleted file: gittrail op list --path",
+        hint="Give a path from here. For a folder or a deleted file: gittrail op list --path PATH",
         code="unknown_target",
     )
 
@@ -163,6 +163,7 @@ def _ranked(lines: list[Attributed], others: Iterable[tuple[Op, str]] = ()) -> l
         {
             **op.summary(),
             "model_id": stated_model(op),
+            "lane_reasons": op.lane_reasons,
             "basis": bases[op],
             "lines": counts[op],
             "evidence_ref": op.evidence_ref,

@@ -1,10 +1,11 @@
 """Runs a command as an Op, which closes by how the command ended."""
 
+import shutil
 import signal
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gittrail.errors import AlreadyClosedError, CloseRefusedError, InvalidModeForEvidenceError
+from gittrail.errors import AlreadyClosedError, CloseRefusedError, InvalidModeForEvidenceError, UsageError
 from gittrail.integrations.child import Child, Ended
 from gittrail.integrations.transcript import Transcript
 from gittrail.ops.closing import EVIDENCE_MODES, Closed, close_op
@@ -42,6 +43,11 @@ def run_as_op(
         raise InvalidModeForEvidenceError(
             f"Only {' and '.join(EVIDENCE_MODES)} take evidence.",
             hint="Leave out --evidence. Nothing was run.",
+        )
+    if " " in command[0] and not shutil.which(command[0]):
+        raise UsageError(
+            f"'{command[0]}' is not a program. Nothing was run.",
+            hint="Give the request with -m TEXT, and a shell line as: -- sh -c 'LINE'",
         )
     transcript = Transcript() if keep_output else None
     with Child(transcript, stdout_to_stderr=stdout_to_stderr) as child:

@@ -62,7 +62,7 @@ def install_hosts(workspace: Workspace, names: Sequence[str] = ()) -> Wired:
         if _skill_is_ours(workspace, host):
             plan[_skill_path(workspace, host)] = _SKILL.read_bytes()
     warnings += (
-        f"{path} is ignored by {rule}, so teammates will not get it."
+        f"{path} is ignored by {rule}, so teammates will not get it. `git add -f` shares it."
         for path, rule in ignore_rules(workspace.repo, list(plan)).items()
     )
     trust = {host.name: host.trust_step for host in hosts}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.git.checkout import ignore_rules, operation_in_progress
 from gittrail.git.objects import read_objects
+from gittrail.git.refs import current_branch
 from gittrail.trail.layout import ID, TRAIL_DIR
 from gittrail.trail.workspace import Workspace
 
@@ -21,6 +22,36 @@ class CommitResult(NamedTuple):
     sha: str | None = None
     branch: str | None = None
     hint: str | None = None
+
+
+class PrimaryObstacle(NamedTuple):
+    reason: str
+    advice: str
+    """The cause and the next step, with no full stop."""
+
+
+def primary_obstacle(workspace: Workspace) -> PrimaryObstacle | None:
+    """Op commits begin once the primary branch holds a record."""
+    primary, named = workspace.primary, workspace.settings.primary
+    if primary and _holds_a_record(workspace, primary.tips):
+        return None
+    if primary:
+        step = (
+            f"Merge this branch into {primary.name}"
+            if _holds_a_record(workspace, ["HEAD"])
+            else "Run `gittrail init` and commit its files there"
+        )
+        return PrimaryObstacle("primary_untracked", f"{primary.name} tracks no Op yet. {step}")
+    if not named:
+        advice = "No primary branch was found. Run `gittrail init` and commit, or fetch the primary"
+    elif named == current_branch(workspace.repo):
+        advice = f"{named} has no commit yet. Commit the files of `gittrail init`"
+    else:
+        advice = (
+            f"The primary is set to '{named}', and there is no such branch here or on origin. "
+            "Fetch it, or if it was renamed, run `gittrail init --primary NEW_NAME` and commit"
+        )
+    return PrimaryObstacle("primary_unresolved", advice)
 
 
 def obstacle(workspace: Workspace, paths: Sequence[str], branch: str | None) -> CommitResult | None:
@@ -42,20 +73,19 @@ def obstacle(workspace: Workspace, paths: Sequence[str], branch: str | None) -> 
         return skipped("operation_in_progress", f"Finish the {operation}, {_LATER}")
     if branch is None:
         return skipped("detached_head", f"Switch to a branch, {_LATER}")
-    primary = workspace.primary
-    if primary is None:
-        return skipped(
-            "primary_unresolved",
-            f"Run `gittrail init` and commit, or fetch the primary, {_LATER}",
-        )
-    trees = read_objects(workspace.repo, [f"{tip}:{TRAIL_DIR}" for tip in primary.tips])
-    if not any(tree and _RECORD_IN_TREE.search(tree) for tree in trees):
-        return skipped(
-            "primary_untracked",
-            f"{primary.name} tracks no Op yet. Run `gittrail init` and commit its files there, {_LATER}",
-        )
+    if unready := primary_obstacle(workspace):
+        return skipped(unready.reason, f"{unready.advice}, {_LATER}")
     protected = settings.commit.protected
-    if branch in ((primary.name, "main", "master") if protected is None else protected):
+    if branch in (_protected_by_default(workspace) if protected is None else protected):
         hint = f"Switch to a topic branch, or set `[commit] protected = []` for trunk work, {_LATER}"
         return CommitResult("refused", "protected_branch", branch=branch, hint=hint)
     return None
+
+
+def _holds_a_record(workspace: Workspace, commits: Sequence[str]) -> bool:
+    trees = read_objects(workspace.repo, [f"{commit}:{TRAIL_DIR}" for commit in commits])
+    return any(tree and _RECORD_IN_TREE.search(tree) for tree in trees)
+
+
+def _protected_by_default(workspace: Workspace) -> list[str]:
+    return ["main", "master", *([workspace.primary.name] if workspace.primary else [])]

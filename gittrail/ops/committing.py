@@ -164,7 +164,7 @@ def _settle_frozen(workspace: Workspace, entries: dict[str, Entry], replaced: di
         if addendum is None:
             raise _FrozenFileChangedError(
                 f"{path} no longer starts with its committed bytes.",
-                hint="Run `gittrail gate` to see the change and how to mend it.",
+                hint="After an `erase`, commit it yourself. Otherwise `gittrail gate` shows how to mend it.",
             )
         addenda.append(addendum)
     return addenda

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import GittrailError, UsageError
+from gittrail.git.filelog import commits_touching
 from gittrail.git.objects import list_files, read_file
 from gittrail.git.refs import find_commit, merge_base
 from gittrail.ops.actor import detect_caller
@@ -36,7 +37,7 @@ from gittrail.trail.writing import add_to_op
 
 SHORTEST_TEXT = 4
 ROTATE = "Rotate the secret. Git's history, and every clone and push made so far, still hold it."
-_COMMIT_MASKED = f"Commit the masked files, which are staged: git add {TRAIL_DIR} && git commit"
+_COMMIT_MASKED = f"Commit the masked files yourself: git add {TRAIL_DIR} && git commit"
 
 
 class Erased(NamedTuple):
@@ -192,7 +193,8 @@ def _rewrite_advice(workspace: Workspace, paths: list[str]) -> list[str]:
     committed = list_files(repo, head, paths).keys() if head else set()
     if not head or not committed - (list_files(repo, tip, paths).keys() if tip else set()):
         return []
-    base = tip and merge_base(repo, head, tip)
+    holding = commits_touching(repo, tip, head, paths)
+    base = next(iter(holding[-1].parents), None) if holding else None
     how = (
         f", for instance as one commit: git reset --soft {base[:12]} && git add {TRAIL_DIR} && git commit"
         if base

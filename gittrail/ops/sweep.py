@@ -7,6 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from gittrail.errors import UsageError
+from gittrail.git.objects import list_files
 from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import batch_message, commit_trail_files
 from gittrail.ops.deciding import decide_at_sweep
@@ -15,7 +16,7 @@ from gittrail.ops.warnings import settings_warnings, warn_on_failure
 from gittrail.trail.events import Completed, Json, as_json, encode
 from gittrail.trail.files import read_plain
 from gittrail.trail.journal import OPEN_OPS
-from gittrail.trail.layout import CLOSURES_SPINE, ID
+from gittrail.trail.layout import CLOSURES_SPINE, ID, TRAIL_DIR, record_path
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
 from gittrail.trail.reading import TrailReader
@@ -152,4 +153,12 @@ def _abandon(home: Workspace, ops: list[Op], rows: dict[str, Json], warnings: li
         with warn_on_failure("The decision ledger", warnings):
             decide_at_sweep(home, op_id, note.get("ledger"))
     message = batch_message(f"op(doctor): close {len(ops)} stale ops", ops, " (doctor sweep)")
-    return commit_trail_files(home, paths, message)
+    result = commit_trail_files(home, paths, message)
+    if result.sha:
+        committed = list_files(home.repo, result.sha, [TRAIL_DIR])
+        if waiting := sum(record_path(op.id) not in committed for op in ops):
+            warnings.append(
+                f"A sweep commits only its closures, and git lacks {waiting} of the swept records. "
+                f"Run `gittrail op commit` in {home.top}."
+            )
+    return result

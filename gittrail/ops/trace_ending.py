@@ -12,6 +12,7 @@ from gittrail.ops.requests import Reports
 from gittrail.ops.warnings import warn_on_failure
 from gittrail.trail.changes import FileChange
 from gittrail.trail.events import Json
+from gittrail.trail.inert import one_line
 from gittrail.trail.workspace import Workspace
 
 ENDINGS = {"done": "merged", "failed": "escalated", "abandoned": "abandoned"}
@@ -106,6 +107,8 @@ def record_details(trace: Trace) -> Json:
     decided, override = trace.decision(), trace.override
     return {
         "lane": decided["lane"],
+        # Traces stay on one machine, and a reviewer elsewhere needs to know why.
+        "lane_reasons": [one_line(each["detail"], 200) for each in decided["constraints"][:5]],
         "trace_hash": trace.head if trace.needs_file else None,
         "validation": None if decided["validation"] == "not_run" else decided["validation"],
         "override": override and {key: value for key, value in override.items() if key != "covers"},

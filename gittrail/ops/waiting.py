@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gittrail.gate.verdict import Verdict, counted
 from gittrail.git.checkout import ignore_rules, read_status
 from gittrail.git.objects import list_files
 from gittrail.ops.commit_policy import CommitResult
@@ -15,6 +16,7 @@ from gittrail.trail.layout import (
     evidence_path,
     evidence_record_path,
     op_id_of,
+    record_path,
 )
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
@@ -56,6 +58,15 @@ def find_waiting(workspace: Workspace) -> Waiting:
     closed = {op.id: op for op in reader.ops(ids) if op.closures}
     paths = [path for path in changed if path == CLOSURES_SPINE or op_id_of(path) in closed]
     return Waiting(paths, list(closed.values()))
+
+
+def waiting_notice(workspace: Workspace) -> Verdict:
+    """For a push, which would leave the records of agents' turns behind."""
+    ops = [] if workspace.repo.bare else find_waiting(workspace).ops
+    if not ops or len(ignore_rules(workspace.repo, [record_path(op.id) for op in ops])) == len(ops):
+        return Verdict()
+    step = "run `gittrail op commit` and push again"
+    return Verdict(notices=[f"this push leaves {counted(len(ops), 'closed Op')} behind, uncommitted: {step}"])
 
 
 def commit_waiting(workspace: Workspace) -> WaitingCommitted:

@@ -11,6 +11,7 @@ from gittrail.trail.workspace import Workspace
 # In the order of repair: a spine must be whole before it is judged, and frozen files back before lost lines.
 CHECKS: tuple[Check, ...] = (
     installation_checks.settings,
+    installation_checks.primary_branch,
     installation_checks.git_locks,
     installation_checks.project_files,
     installation_checks.merge_driver,
@@ -22,6 +23,7 @@ CHECKS: tuple[Check, ...] = (
     trail_checks.lost_records,
     trail_checks.empty_records,
     trail_checks.damaged_records,
+    trail_checks.unfinished_erasures,
     trail_checks.interrupted_turns,
     trail_checks.uncommitted_records,
     trail_checks.open_ops,

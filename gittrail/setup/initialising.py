@@ -12,6 +12,7 @@ from gittrail.git.objects import read_file
 from gittrail.git.refs import current_branch, find_primary, local_branches, remotes
 from gittrail.governance.profiles import GENERIC
 from gittrail.ops.closing import close_op
+from gittrail.ops.commit_policy import primary_obstacle
 from gittrail.ops.opening import open_op
 from gittrail.ops.requests import CloseRequest, OpenRequest
 from gittrail.setup.hooks import HookState, install_hooks
@@ -73,6 +74,8 @@ def initialise(workspace: Workspace, *, trunk: bool = False, primary: str | None
         request = OpenRequest("Set up gittrail", GENERIC.id, "configure", actor="gittrail", snapshot=snapshot)
         op_id = open_op(workspace, request).invocation_id
         changed.append(close_op(workspace, op_id, CloseRequest("done", make_commit=False)).path)
+    elif unready := primary_obstacle(workspace):
+        notices.append(f"{unready.advice}.")
     ignored = ignore_rules(workspace.repo, changed)
     notices += [
         f"{path} is ignored by {rule}. Remove that rule to share it." for path, rule in ignored.items()

@@ -8,6 +8,7 @@ from gittrail.git.upkeep import lasting_locks, loose_objects, pack_loose_objects
 from gittrail.governance.loading import load_profiles, load_terms
 from gittrail.integrations.hook_log import clear_hook_errors, recent_hook_errors
 from gittrail.integrations.wiring import host_statuses
+from gittrail.ops.commit_policy import primary_obstacle
 from gittrail.setup.findings import Finding
 from gittrail.setup.hooks import hooks_status, install_hooks
 from gittrail.setup.merge_driver import install_merge_driver, merge_driver_installed
@@ -25,6 +26,11 @@ def settings(workspace: Workspace) -> Iterator[Finding]:
         yield Finding("settings", "warning", "gittrail is not set up here.", hint="Run `gittrail init`.")
     if problems := [*load_profiles(workspace)[1], *load_terms(workspace)[1]]:
         yield Finding("governance", "problem", "Profiles or terms are invalid.", problems, "Correct them.")
+
+
+def primary_branch(workspace: Workspace) -> Iterator[Finding]:
+    if _is_set_up(workspace) and (unready := primary_obstacle(workspace)):
+        yield Finding("primary", "warning", "No Op is committed by its close.", hint=f"{unready.advice}.")
 
 
 def project_files(workspace: Workspace) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.git.checkout import ignore_rules, read_status
 from gittrail.git.pending import index_entries
 from gittrail.integrations.turns import abandon_unfinished_turns, unfinished_turns
+from gittrail.ops.corrections import load_pending
 from gittrail.ops.recovery import find_losses, restore_losses
 from gittrail.ops.sweep import sweep
 from gittrail.ops.waiting import find_waiting
@@ -51,7 +52,7 @@ def frozen_files(workspace: Workspace) -> Iterator[Finding]:
         yield Finding(
             "frozen_files",
             "problem",
-            "The gate would refuse the next commit.",
+            "Frozen files were changed.",
             [f"{found.path} ({found.where}): {found.message}" for found in verdict.violations],
             "`gittrail gate` shows each change. `gittrail doctor --fix` restores the frozen files.",
             partial(mend, workspace, verdict) if verdict.repairs else None,
@@ -60,7 +61,7 @@ def frozen_files(workspace: Workspace) -> Iterator[Finding]:
 
 def lost_records(workspace: Workspace) -> Iterator[Finding]:
     if losses := find_losses(workspace):
-        message = "These files, or lines of them, are in no checkout, branch or stash. The journal has them."
+        message = "Records were removed from every checkout, branch and stash. The journal kept a copy."
         paths = [loss.path for loss in losses]
         yield Finding("lost_records", "problem", message, paths, fix=partial(restore_losses, workspace))
 
@@ -95,6 +96,13 @@ def damaged_records(workspace: Workspace) -> Iterator[Finding]:
             [f"{path}:{line}: {problem}" for path, line, problem in damage],
             "Correct a file that is not committed yet. A frozen one changes only by `[[gate.corrections]]`.",
         )
+
+
+def unfinished_erasures(workspace: Workspace) -> Iterator[Finding]:
+    if pending := load_pending(workspace, None):
+        hint = "Land the corrections on the primary branch, then run `gittrail erase --apply`."
+        paths = [each.path for each in pending]
+        yield Finding("unfinished_erasures", "problem", "These files still hold an erased text.", paths, hint)
 
 
 def interrupted_turns(workspace: Workspace) -> Iterator[Finding]:

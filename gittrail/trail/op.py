@@ -165,6 +165,12 @@ class Op:
         return _text((self.decided if len(self.closures) > 1 else self.close_details).get("lane"))
 
     @property
+    def lane_reasons(self) -> list[str]:
+        """The constraints that had fired at the close."""
+        reasons = self.close_details.get("lane_reasons")
+        return [reason for reason in reasons if isinstance(reason, str)] if isinstance(reasons, list) else []
+
+    @property
     def changed_files(self) -> list[Json]:
         """What the close recorded as changed; each has a `path`."""
         files = _table(self.close_details.get("changes")).get("files")
@@ -211,6 +217,7 @@ class Op:
             "closures": [closure.to_json() for closure in self.closures],
             "changed_files": [_without(file, "lines") for file in self.changed_files],
             "glossary_checked": self.glossary,
+            "lane_reasons": self.lane_reasons,
             "decided": self.decided,
             "open_details": self.open_details,
             "close_details": _without(self.close_details, "changes"),

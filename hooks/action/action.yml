@@ -75,7 +75,7 @@ runs:
         esac
         case $REQUIRE_OPS in
           [Ff]alse | FALSE) ;;
-          [Tt]rue | TRUE) command+=(--require-ops) ;;
+          [Tt]rue | TRUE) [ "$GITHUB_EVENT_NAME" = schedule ] || command+=(--require-ops) ;;
           *) echo "::error::The input require-ops must be true or false." && exit 2 ;;
         esac
         "${command[@]}" ${JUNIT:+"--junit=$JUNIT"}

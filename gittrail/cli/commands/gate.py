@@ -48,10 +48,10 @@ def command(
         )
     workspace = Workspace.discover(allow_bare=not fix)
     verdict = check_gate(workspace, staged=staged, base=base, head=head, whole=whole)
-    if require_ops and verdict.head:
-        from gittrail.insight.coverage import check_coverage
+    if require_ops:
+        from gittrail.insight.coverage import with_coverage
 
-        verdict = verdict.joined(check_coverage(workspace, verdict.base, verdict.head, verdict.judged_by))
+        verdict = with_coverage(workspace, verdict)
     if fix:
         from gittrail.gate.mend import mend
 

@@ -37,7 +37,7 @@ def command(trunk: bool, primary: str | None, as_json: bool) -> None:
     for advice in dict.fromkeys(state.advice for state in result.hooks if state.advice):
         note(advice, label="hint", colour="cyan")
     if not result.changed:
-        say("Ready. There is nothing to commit.")
+        say("No tracked file changed.")
         return
     lines = "".join(f"\n  {path}: {line}" for path, line in result.exclusions.items())
     note(f"Formatters must leave {TRAIL_DIR}/ alone.{lines}", label="note", colour="yellow")

@@ -67,6 +67,7 @@ def _print_op(op: Json, *, with_count: bool) -> None:
             "started": op["started_at"],
             "outcome": op["outcome"] or op["status"],
             "lane": op["lane"],
+            "because": op["lane_reasons"],
             "evidence": op["evidence_ref"],
             "links": op["artifact_links"],
             "lines": op["lines"] if with_count and op["lines"] else None,

@@ -49,7 +49,7 @@ function detail(op) {
     Mode: op.mode_of_work,
     Mission: [op.mission_id, op.wp_id].filter(Boolean).join(" / "),
     Branch: op.branch,
-    Lane: op.lane,
+    Lane: op.lane && [op.lane, ...(op.lane_reasons ?? [])].join(" · "),
     Validation: op.validation,
     Started: minute(op.started_at),
     Closed: [minute(op.completed_at), op.closed_by].filter(Boolean).join(" by "),

@@ -26,5 +26,5 @@ def command(hosts: tuple[str, ...], as_json: bool) -> None:
     for host, step in wired.trust_steps.items():
         say(step, label=HOSTS[host].title, colour="cyan")
     say(wired.privacy or "", label="Privacy", colour="yellow")
-    if wired.changed:
+    if wired.changed and not wired.warnings:
         note("Commit these files to wire the whole team.", label="hint", colour="cyan")

@@ -47,7 +47,7 @@ def command(context: click.Context, fix: bool, as_json: bool) -> int:
         _print(finding, finding.severity)
         say(finding.hint, label="  hint", colour="cyan")
     if diagnosis.ok:
-        say("No problems.", colour="green")
+        say("Warnings only." if diagnosis.findings else "No problems.", colour="green")
     return int(not diagnosis.ok)
 
 

@@ -32,7 +32,9 @@ def command(close_stale: bool, threshold: float, dry_run: bool, as_json: bool) -
     print_table(("id", "age", "state", "actor", "request"), map(_row, result.open_ops))
     if result.swept:
         say(f"Closed {result.swept} as abandoned.")
-    elif not close_stale and any(entry.stale for entry in result.open_ops):
+    elif not any(entry.stale for entry in result.open_ops):
+        note(f"None has been open for over {threshold:g} hours; --threshold sets that.")
+    elif not close_stale:
         note("`gittrail doctor ops --close-stale` closes the stale ones.", label="hint", colour="cyan")
     for commit in dict.fromkeys(entry.commit for entry in result.open_ops if entry.commit):
         print_commit(commit)

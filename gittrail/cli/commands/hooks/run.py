@@ -19,9 +19,13 @@ def command(hook: str, as_json: bool) -> int:
     if hook in ("pre-push", "pre-receive"):
         from gittrail.cli.stdin import read_text
         from gittrail.gate.pushes import check_push, check_receive
+        from gittrail.ops.waiting import waiting_notice
 
-        check = check_push if hook == "pre-push" else check_receive
-        verdict = check(Workspace.discover(allow_bare=True), read_text(MAX_UPDATES_BYTES))
+        workspace, updates = Workspace.discover(allow_bare=True), read_text(MAX_UPDATES_BYTES)
+        if hook == "pre-push":
+            verdict = check_push(workspace, updates).joined(waiting_notice(workspace))
+        else:
+            verdict = check_receive(workspace, updates)
     else:
         verdict = check_staged(Workspace.discover())
     if as_json or verdict.violations or verdict.notices:

@@ -1,5 +1,6 @@
 from gittrail.cli.declare import subcommand
 from gittrail.cli.hooks_report import print_hooks
+from gittrail.cli.output import say
 from gittrail.setup.hooks import uninstall_hooks
 from gittrail.setup.merge_driver import uninstall_merge_driver
 from gittrail.trail.workspace import Workspace
@@ -11,4 +12,7 @@ def command(as_json: bool) -> None:
     workspace = Workspace.discover(allow_bare=True)
     states = uninstall_hooks(workspace)
     uninstall_merge_driver(workspace)
-    print_hooks(states, as_json, advise=False)
+    if as_json or any(state.fires for state in states):  # A hook manager's own config may still run the gate.
+        print_hooks(states, as_json, advise=False)
+    else:
+        say("The gate's hooks and the merge driver are removed, and any earlier hook is back in place.")

@@ -43,6 +43,7 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
             "mission": op["mission_id"],
             "work package": op["wp_id"],
             "lane": op["lane"],
+            "because": op["lane_reasons"],
             "started": op["started_at"],
             "closures": [_closure(closure) for closure in op["closures"]],
             "changed": [
