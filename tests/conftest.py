@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import BIN, KIND, PROJECT, Checkout
+from tests.support import BIN, KIND, Checkout
 
 settings.register_profile(
     "seeded",
@@ -17,7 +17,7 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-CORPUS = Path(os.environ.get("GITTRAIL_CORPUS", PROJECT.parent / "shared/corpus/spec-kitty")) / "kitty-ops"
+CORPUS = os.environ.get("GITTRAIL_CORPUS") and Path(os.environ["GITTRAIL_CORPUS"]).absolute() / "kitty-ops"
 FOREIGN_VARIABLES = (
     *("CLAUDE", "CODEX", "GEMINI", "CURSOR", "COPILOT", "AI_AGENT"),
     *("GITHUB_", "GITLAB_", "CI", "PRE_COMMIT", "OTEL_", "XDG_", "NO_COLOR", "EMAIL", "GITHEAD_"),
@@ -91,8 +91,8 @@ def repo(seeded_template, tmp_path):
 @pytest.fixture
 def corpus(empty):
     """A real trail, committed on main. Set GITTRAIL_CORPUS to a folder that holds `kitty-ops/`."""
-    if not CORPUS.is_dir():
-        pytest.skip("GITTRAIL_CORPUS names no trail")
+    if not CORPUS:
+        pytest.skip("GITTRAIL_CORPUS is not set")
     shutil.copytree(CORPUS, empty.path / "kitty-ops", copy_function=shutil.copyfile)
     empty.run("chmod", "-R", "u+w", "kitty-ops")
     empty.commit("Import the trail")

@@ -179,7 +179,13 @@ class Trail:
         ).to_json()
 
     def gate(
-        self, *, staged: bool = False, base: str | None = None, head: str | None = None, whole: bool = False, require_ops: bool = False
+        self,
+        *,
+        staged: bool = False,
+        base: str | None = None,
+        head: str | None = None,
+        whole: bool = False,
+        require_ops: bool = False,
     ) -> "Verdict":
         """Violations are in the verdict. A check that cannot be made raises `CannotCheckError`."""
         from gittrail.gate.check import check_gate

@@ -18,6 +18,9 @@ class Correction(Section):
     blob: str
     reason: str
 
+    def __hash__(self) -> int:
+        return hash((self.path, self.blob))
+
     def __post_init__(self) -> None:
         self.path = _path_in_repository(self.path)
         self.blob = self.blob.strip().lower()

@@ -11,6 +11,7 @@ from gittrail.errors import InvalidFileError
 
 SETTINGS_FILE = ".gittrail.toml"
 MAX_SETTINGS_BYTES = 4 * 2**20
+TOO_LARGE = f"larger than the limit of {MAX_SETTINGS_BYTES >> 20} MiB"
 # tomllib takes quadratic time and memory over a key with many dots.
 _DEEP_KEY = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}"""
 
@@ -85,7 +86,7 @@ def parse_settings(content: bytes) -> ParsedSettings:
     import tomllib
 
     if len(content) > MAX_SETTINGS_BYTES:
-        return unreadable_settings(f"larger than the limit of {MAX_SETTINGS_BYTES >> 20} MiB")
+        return unreadable_settings(TOO_LARGE)
     if re.search(_DEEP_KEY, content):
         return unreadable_settings("a key is nested more than 20 levels deep")
     try:

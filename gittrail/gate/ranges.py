@@ -7,10 +7,11 @@ from gittrail.gate.contents import Blobs
 from gittrail.gate.explain import explain, invalid_settings
 from gittrail.gate.rules import changes_the_rules, settings_problem, settings_to_judge_by
 from gittrail.gate.spans import Span, shallow_error
-from gittrail.gate.verdict import Verdict, Violation, counted, short
+from gittrail.gate.verdict import Verdict, Violation, short
 from gittrail.git.history import Step, commits_between, shallow_boundaries, steps_by_path, tree_changes
 from gittrail.git.objects import empty_tree, list_files
 from gittrail.trail.frozen import freeze_point, is_spine
+from gittrail.trail.prose import counted
 from gittrail.trail.workspace import Workspace
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gittrail.git.objects import Entry
+from gittrail.trail.prose import counted
 
 
 class Violation(NamedTuple):
@@ -73,10 +74,6 @@ class Verdict(NamedTuple):
             "head": self.head,
             "commits": self.commits,
         }
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def short(commit: str) -> str:

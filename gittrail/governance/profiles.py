@@ -19,13 +19,13 @@ ROLES = {
     "implementer": Role(
         "implement",
         "Changes code, tests, documentation and configuration.",
-        "add address adjust amend apply backfill build bump change clean code configure consolidate convert "
-        "correct create debug delete deploy deprecate develop disable document drop edit enable execute "
-        "extend extract fix format generate handle harden implement improve install introduce make migrate "
-        "modify move optimise optimize output patch port produce reduce refactor refine remediate remove "
-        "rename repair replace resolve restore revert rewrite round run set simplify split support test tidy "
-        "allow avoid bind cache ensure expose guard limit log parse pin prevent raise reject return sort speed "
-        "stop switch translate tweak update upgrade use wire wrap write",
+        "add address adjust allow amend apply avoid backfill bind build bump cache change clean code "
+        "configure consolidate convert correct create debug delete deploy deprecate develop disable "
+        "document drop edit enable ensure execute expose extend extract fix format generate guard handle "
+        "harden implement improve install introduce limit log make migrate modify move optimise optimize "
+        "output parse patch pin port prevent produce raise reduce refactor refine reject remediate remove "
+        "rename repair replace resolve restore return revert rewrite round run set simplify sort speed "
+        "split stop support switch test tidy translate tweak update upgrade use wire wrap write",
         "bug bugfix chore crash dependency docs documentation feat feature hotfix regression typo",
     ),
     "reviewer": Role(

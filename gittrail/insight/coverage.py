@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathspec import GitIgnoreSpec
 
 from gittrail.config.settings import SETTINGS_FILE, RequireOpsSettings
-from gittrail.gate.verdict import Verdict, Violation, counted, short
+from gittrail.gate.verdict import Verdict, Violation, short
 from gittrail.git.blame import BlamedLine
 from gittrail.git.filelog import ChangedFile, Commit, changed_files, commits_touching
 from gittrail.insight.attribution import Attributed, Attributor
@@ -18,6 +18,7 @@ from gittrail.ops.waiting import find_waiting
 from gittrail.trail.layout import OWN_DIRS, record_path
 from gittrail.trail.lookup import has_full_account
 from gittrail.trail.op import Op
+from gittrail.trail.prose import counted
 from gittrail.trail.workspace import Workspace
 
 _MOST_LINES_SHOWN = 10
@@ -225,8 +226,8 @@ def _uncovered(path: str, commit: str | None, what: str, diff: str = "") -> Viol
     link = short(commit) if commit else "HEAD"
     record = f"gittrail op close $(gittrail op open 'What was asked') --outcome done --commit {link}"
     hint = (
-        f"If an agent's turn did this, `gittrail op commit` in its checkout adds the record. Otherwise "
-        f"record the work with `{record}`, or exempt it under [require_ops] on the primary branch."
+        f"Record the work with `{record}`, or exempt it under [require_ops] on the primary branch. "
+        "If an agent's turn did it, run `gittrail op commit` in that checkout instead."
     )
     where = "commit" if commit else "range"
     return Violation(path, "op_required", where, commit, hint, f"{what} outside any closed Op", diff=diff)

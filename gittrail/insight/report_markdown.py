@@ -2,10 +2,10 @@
 
 import re
 
-from gittrail.gate.verdict import counted
 from gittrail.insight.stats import readable_duration
 from gittrail.trail.events import Json
 from gittrail.trail.inert import clean, one_line
+from gittrail.trail.prose import counted
 
 _MOST_OPS = 50
 _MOST_VIOLATIONS = 10

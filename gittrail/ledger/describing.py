@@ -2,6 +2,7 @@
 
 from gittrail.ledger.stages import some
 from gittrail.trail.events import Json
+from gittrail.trail.prose import counted
 
 
 def describe_stage(stage: Json) -> str:
@@ -33,17 +34,13 @@ def describe_stage(stage: Json) -> str:
         return f"{', '.join(moves) or 'no change of lane'}: {decision['reason']}"
     if name == "task_decomposition":
         origin = "by default" if decision["default"] else "from the caller"
-        return f"{_count(decision['slice_count'], 'slice')} {origin}: {some(decision['order'], 6)}"
+        return f"{counted(decision['slice_count'], 'slice')} {origin}: {some(decision['order'], 6)}"
     if name == "implementation":
-        tokens = "" if decision["tokens"] is None else f", {_count(decision['tokens'], 'token')}"
-        return f"{_count(decision['files'], 'file')}, {_count(decision['lines_changed'], 'line')}{tokens}"
+        tokens = "" if decision["tokens"] is None else f", {counted(decision['tokens'], 'token')}"
+        return f"{counted(decision['files'], 'file')}, {counted(decision['lines_changed'], 'line')}{tokens}"
     if name == "completion":
         return ": ".join(filter(None, (decision["status"], decision["reason"])))
     if name == "strategy_selection":
         chosen = f"{decision['strategy'] or 'none'} ({decision['justification']})"
         return f"{chosen}; retrieval {decision['retrieval_mode']}"
     return f"Lane {decision['lane']}" if name == "classification" else str(decision["verdict"])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,7 @@ from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import GittrailError, UsageError
 from gittrail.git.filelog import commits_touching
 from gittrail.git.objects import list_files, read_file
-from gittrail.git.refs import find_commit, merge_base
+from gittrail.git.refs import find_commit
 from gittrail.ops.actor import detect_caller
 from gittrail.ops.committing import leave_uncommitted
 from gittrail.ops.corrections import (

@@ -105,10 +105,12 @@ def add_completion(trace: Trace, status: str, reason: str | None, *, seen: bool 
 def record_details(trace: Trace) -> Json:
     """What the permanent record keeps of the decision."""
     decided, override = trace.decision(), trace.override
+    # A reason can name a path or a term from the request.
+    reasons = [] if trace.facts.get("withheld_reading") else decided["constraints"][:5]
     return {
         "lane": decided["lane"],
         # Traces stay on one machine, and a reviewer elsewhere needs to know why.
-        "lane_reasons": [one_line(each["detail"], 200) for each in decided["constraints"][:5]],
+        "lane_reasons": [one_line(each["detail"], 200) for each in reasons],
         "trace_hash": trace.head if trace.needs_file else None,
         "validation": None if decided["validation"] == "not_run" else decided["validation"],
         "override": override and {key: value for key, value in override.items() if key != "covers"},

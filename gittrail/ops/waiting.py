@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gittrail.gate.verdict import Verdict, counted
+from gittrail.gate.verdict import Verdict
 from gittrail.git.checkout import ignore_rules, read_status
 from gittrail.git.objects import list_files
 from gittrail.ops.commit_policy import CommitResult
@@ -20,6 +20,7 @@ from gittrail.trail.layout import (
 )
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
+from gittrail.trail.prose import counted
 from gittrail.trail.reading import TrailReader
 from gittrail.trail.workspace import Workspace
 

@@ -9,13 +9,14 @@ from gittrail.config.cache import cached
 from gittrail.config.settings import (
     MAX_SETTINGS_BYTES,
     SETTINGS_FILE,
+    TOO_LARGE,
     ParsedSettings,
     Settings,
     parse_settings,
     unreadable_settings,
 )
 from gittrail.errors import CannotCheckError
-from gittrail.git.bounded import read_up_to
+from gittrail.git.blob_reader import BlobReader
 from gittrail.git.checkout import other_checkouts
 from gittrail.git.refs import Primary, find_primary
 from gittrail.git.repo import Repo
@@ -82,9 +83,10 @@ class Workspace:
         return self.parsed_settings.settings
 
     def settings_at(self, commit: str | None) -> ParsedSettings:
-        return self.parse_settings(
-            read_up_to(self.repo, commit, SETTINGS_FILE, MAX_SETTINGS_BYTES) if commit else None
-        )
+        blob = BlobReader(self.repo).read(f"{commit}:{SETTINGS_FILE}", MAX_SETTINGS_BYTES) if commit else None
+        if blob and blob.content is None:
+            return unreadable_settings(TOO_LARGE)
+        return self.parse_settings(blob.content if blob else None)
 
     def parse_settings(self, content: bytes | None) -> ParsedSettings:
         return cached(self.cache_dir, content, parse_settings) if content else ParsedSettings()

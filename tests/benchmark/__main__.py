@@ -87,7 +87,7 @@ def beside_spec_kitty(scratch):
     )
     theirs = timings.pop("peer")
     yield from (faster(name, ours, theirs) for name, ours in timings.items())
-    if CORPUS.is_dir():
+    if CORPUS:
         shutil.rmtree(peer.path / "kitty-ops")
         shutil.copytree(CORPUS, peer.path / "kitty-ops", copy_function=shutil.copyfile)
         peer.commit("Import the trail")

@@ -76,7 +76,7 @@ def test_a_project_profile_is_listed_shown_and_routed_to(repo):
     assert "All about billing" in repo.cli("profiles", "show", "Billing").stdout
     assert "'billing'" in repo.error("profiles", "show", "biling")["hint"]
     done = repo.cli("op", "open", "Round VAT to cents")
-    assert "billing: round (the verb 'round' and the keyword 'vat')" in done.stderr
+    assert "billing: implement (the verb 'round' and the keyword 'vat')" in done.stderr
     assert repo.events(done.stdout.strip())[0]["router_confidence"] == "canonical_verb"
 
 

@@ -224,7 +224,8 @@ def test_a_trace_ends_as_escalated_or_abandoned_with_its_reason(repo):
     failed, left = (begin(repo, "Add parts", paths=files(4)).invocation_id for _ in range(2))
     finish(repo, failed, outcome="failed", reason="The fixture is wrong")
     unmerged = work(repo)
-    assert sweep(repo.workspace(), threshold_hours=0, close_stale=True).warnings == []
+    (warning,) = sweep(repo.workspace(), threshold_hours=0, close_stale=True).warnings
+    assert "git lacks 1 of the swept records" in warning
     assert shown(repo, failed)["completion"] == {"status": "escalated", "reason": "The fixture is wrong"}
     assert shown(repo, left)["completion"]["status"] == "abandoned"
     assert shown(repo, unmerged)["completion"] is None

@@ -8,8 +8,8 @@ from gittrail.cli.destination import deliver, output_option
 from gittrail.cli.filters import query_options
 from gittrail.cli.output import note, print_json
 from gittrail.errors import UsageError
-from gittrail.gate.verdict import counted
 from gittrail.insight.report import build_report
+from gittrail.trail.prose import counted
 from gittrail.trail.query import Query
 from gittrail.trail.workspace import Workspace
 
