@@ -81,7 +81,7 @@ def host_hook(event):
 
 def reading(checkout):
     """Work that changes nothing, with the baselines that it is held against."""
-    newest = checkout.json("op", "list", "-n", "1")[0]["invocation_id"]
+    newest = checkout.json("op", "list", "-n", "1", "--actor", "claude")[0]["invocation_id"]
     walk = "git rev-list main..history | git diff-tree --stdin -r -m --raw -z --no-renames -- kitty-ops"
     return {
         START: start,
