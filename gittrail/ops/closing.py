@@ -14,7 +14,7 @@ from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import commit_trail_files, leave_uncommitted, op_message
 from gittrail.ops.deciding import UNDECIDED, ClosingDecision, decide_at_close
 from gittrail.ops.links import artifact_ref, link_events, linked_commit
-from gittrail.ops.own_op import own_open_op
+from gittrail.ops.own_op import op_to_close
 from gittrail.ops.promotion import plan_promotion
 from gittrail.ops.propagation import propagate
 from gittrail.ops.recorded_work import remember_recorded
@@ -27,7 +27,7 @@ from gittrail.trail.journal import OPEN_OPS
 from gittrail.trail.layout import evidence_path, record_path
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
-from gittrail.trail.reading import TrailReader, find_op
+from gittrail.trail.reading import TrailReader
 from gittrail.trail.times import now
 from gittrail.trail.work import changes_since, linked_changes
 from gittrail.trail.workspace import Workspace
@@ -61,7 +61,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
     if request.reason is not None:
         check_text("reason", request.reason)
     try:
-        home, op = _op_to_close(workspace, op_id)
+        home, op = op_to_close(workspace, op_id)
     except (OpNotFoundError, AmbiguousOpError) as error:
         error.code = CloseRefusedError.code
         raise
@@ -85,7 +85,8 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
     decided = _decide(home, op, request, note, changes)
 
     with locked(home.repo):
-        _require_open(TrailReader(home).op(op.id))  # Someone may have closed it while we looked.
+        if (again := TrailReader(home).op(op.id)).closures:  # Someone may have closed it while we looked.
+            _require_open(again)
         if (latest := home.journal.note(OPEN_OPS, op.id) or {}) != note:  # Or overridden its lane.
             decided = _decide(home, op, request, latest, changes)
         warnings += decided.warnings
@@ -125,18 +126,6 @@ def _decide(
     with warn_on_failure("The decision ledger", failures):
         return decide_at_close(workspace, op, request, note.get("ledger"), changes)
     return UNDECIDED._replace(warnings=failures)
-
-
-def _op_to_close(workspace: Workspace, op_id: str | None) -> tuple[Workspace, Op]:
-    """The work itself may have run `git clean`, which takes an open record with it."""
-    reader, typed = TrailReader(workspace), (op_id or "").strip().upper()
-    opened_here = workspace.journal.note_keys(OPEN_OPS)
-    meant = (each for each in opened_here if each.startswith(typed) or each.endswith(typed))
-    if gone := {each for each in meant if not reader.has(each)}:
-        from gittrail.ops.recovery import restore_losses
-
-        restore_losses(workspace, gone)
-    return (workspace, own_open_op(workspace)) if op_id is None else find_op(workspace, op_id)
 
 
 def _require_open(op: Op) -> None:

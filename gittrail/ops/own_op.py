@@ -1,4 +1,6 @@
-"""Which Op a close means when it names none."""
+"""Which Op a close means, and where it is."""
+
+from collections.abc import Iterable
 
 from gittrail.errors import AmbiguousOpError, OpNotFoundError
 from gittrail.git.checkout import read_status
@@ -6,16 +8,50 @@ from gittrail.ops.actor import detect_caller
 from gittrail.trail.journal import OPEN_OPS
 from gittrail.trail.layout import TRAIL_DIR, record_path
 from gittrail.trail.op import Op
-from gittrail.trail.reading import TrailReader
+from gittrail.trail.reading import TrailReader, find_op
 from gittrail.trail.workspace import Workspace
 
 
-def own_open_op(workspace: Workspace) -> Op:
+def op_to_close(workspace: Workspace, op_id: str | None) -> tuple[Workspace, Op]:
+    reader, typed = TrailReader(workspace), (op_id or "").strip().upper()
+    opened_here = workspace.journal.note_keys(OPEN_OPS)
+    meant = [each for each in opened_here if each.startswith(typed) or each.endswith(typed)]
+    gone = {each for each in meant if not reader.has(each)}
+    away = _bring_back(workspace, gone) if gone else []
+    if op_id is None:
+        return workspace, _own_open_op(workspace, away)
+    try:
+        return find_op(workspace, op_id)
+    except OpNotFoundError:
+        if typed and len(away) == 1:
+            return workspace, away[0]
+        raise
+
+
+def _bring_back(workspace: Workspace, ids: set[str]) -> list[Op]:
+    """Restores the records that the work deleted, and returns those that it committed on another branch.
+
+    These stay there, since a copy here would block a merge of that branch. Their close is an addendum.
+    """
+    from gittrail.git.upkeep import distinct_trees
+    from gittrail.ops.recovery import restore_losses
+
+    restore_losses(workspace, ids)
+    here, found = TrailReader(workspace), dict[str, Op]()
+    missing = [op_id for op_id in ids if not here.has(op_id)]
+    for commit in distinct_trees(workspace.repo, TRAIL_DIR) if missing else ():
+        there = TrailReader(workspace, commit)
+        found |= {
+            op.id: op for op in there.ops(filter(there.has, missing)) if op.closures or op.id not in found
+        }
+    return list(found.values())
+
+
+def _own_open_op(workspace: Workspace, away: list[Op]) -> Op:
     reader = TrailReader(workspace)
     opened_here = reader.ops(filter(reader.has, workspace.journal.note_keys(OPEN_OPS)))
-    candidates = [op for op in opened_here if op.status == "open"]
     session = detect_caller().session
-    own = [op for op in candidates if not session or op.open_details.get("session") == session]
+    own = _open_in(session, opened_here) or _open_in(session, away)
     listed = own or [op for op in reader.ops() if op.status == "open"]
     if not listed:
         raise OpNotFoundError("No Op is open here.", hint="Open one with `gittrail op open`, or give an id.")
@@ -32,6 +68,10 @@ def own_open_op(workspace: Workspace) -> Op:
         hint="Give the id of the one to close.",
         candidates=[op.id for op in listed],
     )
+
+
+def _open_in(session: str | None, ops: Iterable[Op]) -> list[Op]:
+    return [op for op in ops if op.status == "open" and session in (None, op.open_details.get("session"))]
 
 
 def _opened_by_another_tool(workspace: Workspace, ops: list[Op], session: str | None) -> list[Op]:

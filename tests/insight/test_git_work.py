@@ -144,6 +144,20 @@ def test_a_turn_that_commits_on_a_branch_and_switches_back_leaves_an_op(repo):
     assert bases(repo, "feat.py") == {("attributed", op["invocation_id"], "blob")}
 
 
+@pytest.mark.parametrize("named", [True, False])
+def test_an_op_closes_although_its_open_record_stayed_on_the_other_branch(repo, named):
+    op = repo.open()
+    git(repo, "switch -qc feat")
+    repo.commit("Feature, with the open record", {"feat.py": code("feat", 1)})
+    git(repo, "switch -q topic")
+    assert repo.json("op", "close", *[op] * named, "--outcome", "done")["invocation_id"] == op
+    repo.error("op", "close", *[op] * named, "--outcome", "done")
+    repo.cli("gate", "--base", "main")
+    git(repo, "merge -q feat")
+    assert bases(repo, "feat.py") == {("attributed", op, "blob")}
+    assert gaps(repo, "main") == []
+
+
 def test_one_file_changed_on_several_branches_is_recorded_for_each(repo):
     repo.commit("Before", {"vat.py": BEFORE})
     session = Session(repo).prompt()
