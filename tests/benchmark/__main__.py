@@ -61,8 +61,7 @@ def main():
 def cell(scratch, size):
     print(f"Timing {size}", file=sys.stderr)
     checkout = build(scratch / "sized", ops=size.ops, files=size.files)
-    timings = measure(checkout.path, works.reading(checkout))
-    timings |= measure(checkout.path, works.writing())
+    timings = measure(checkout.path, works.reading(checkout) | works.writing())
     with connected(checkout.path) as connection:
         timings |= measure(checkout.path, works.in_process(checkout, connection))
     shutil.rmtree(checkout.path)

@@ -89,7 +89,10 @@ def _record(chance, files, age, closed):
     moment = now() - age
     op = str(ULID.from_bytes(int(moment.timestamp() * 1000).to_bytes(6) + chance.randbytes(10)))
     actor = chance.choice(("claude", "codex", "gemini"))
-    opened = started(op, request_text=_request(chance), actor=actor, started_at=moment.isoformat())
+    details = {"v": 1, "host": actor, "base": chance.randbytes(20).hex(), "branch": "topic"}
+    opened = started(
+        op, request_text=_request(chance), actor=actor, started_at=moment.isoformat(), gittrail=details
+    )
     changes = {"files": [_change(chance, files) for _ in range(chance.randint(1, 3))]}
     ended = completed(
         op,

@@ -2,7 +2,12 @@
 
 from tests.benchmark.works import BLAME, LOOP, OP, START, STATUS, WALK
 
-SCANS = ("`op list --all`", "`op list --all --grep`", "`stats`", "`export`, JSONL", "`export`, CSV")
+SCANS = (
+    "`op list --all`",
+    "`op list --all --grep`",
+    "`stats`",
+    *(f"`export`, {form}" for form in ("JSONL", "CSV", "Agent Trace", "OTLP")),
+)
 BUDGETS = [
     ("CLI: `gate --staged`", "2 F + `git status`", {START: 2, STATUS: 1}),
     ("git hook: pre-commit", "2 F + `git status`", {START: 2, STATUS: 1}),
@@ -28,10 +33,9 @@ def budget_rows(cells):
         )
         return [work, budget, *shares]
 
-    largest = max(size.ops for size in cells)
     rows = [row(*budget) for budget in BUDGETS]
     rows += [
-        row(f"CLI: {scan}", "twice the plain loop", {LOOP: 2}, lambda size: size.ops == largest)
+        row(f"CLI: {scan}", "twice the plain loop", {LOOP: 2}, lambda size: size.ops >= 100_000)
         for scan in SCANS
     ]
     small = next(iter(cells.values()))[OP].seconds

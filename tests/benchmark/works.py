@@ -7,7 +7,7 @@ import sys
 
 from gittrail import Trail
 from tests.agents.hosts import payload
-from tests.benchmark.repositories import source_path
+from tests.benchmark.repositories import COMMITS, source_path
 from tests.spec_kitty import spec_kitty
 from tests.support import BIN
 
@@ -82,6 +82,8 @@ def host_hook(event):
 def reading(checkout):
     """Work that changes nothing, with the baselines that it is held against."""
     newest = checkout.json("op", "list", "-n", "1", "--actor", "claude")[0]["invocation_id"]
+    tip = checkout.git("rev-parse", f"history~{COMMITS - 10}")
+    pushed = f"refs/heads/history {tip} refs/heads/history {'0' * len(tip)}\n"
     walk = "git rev-list main..history | git diff-tree --stdin -r -m --raw -z --no-renames -- kitty-ops"
     return {
         START: start,
@@ -97,6 +99,9 @@ def reading(checkout):
         "CLI: `stats`": command("stats"),
         "CLI: `export`, JSONL": command("export", "--format", "jsonl"),
         "CLI: `export`, CSV": command("export", "--format", "csv"),
+        "CLI: `export`, Agent Trace": command("export", "--format", "agent-trace"),
+        "CLI: `export`, OTLP": command("export", "--format", "otlp"),
+        "CLI: `trace list`": command("trace", "list"),
         "CLI: `report`": command("report", "-o", checkout.path.with_suffix(".html")),
         "CLI: `why FILE:LINE`": command("why", f"{EDITED}:3"),
         "CLI: `blame`": command("blame", EDITED),
@@ -107,6 +112,7 @@ def reading(checkout):
         "CLI: `doctor`": command("doctor"),
         "CLI: `doctor ops`": command("doctor", "ops"),
         "git hook: pre-commit": lambda run: run(".git/hooks/pre-commit"),
+        "git hook: pre-push, 10 commits": lambda run: run(".git/hooks/pre-push", stdin=pushed.encode()),
     }
 
 
