@@ -24,13 +24,13 @@ _SLIPS = {
 }
 
 
-class Closed:
+class KnownKeysOnly:
     """Base of dataclasses for which an unknown key is an error."""
 
     __pydantic_config__: Any = {"extra": "forbid"}  # noqa: RUF012
 
 
-class Section(Closed):
+class Section(KnownKeysOnly):
     """Base of the settings. Every command loads them, and each generated method adds to its start."""
 
     def __eq__(self, other: object) -> bool:

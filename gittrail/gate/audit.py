@@ -14,11 +14,10 @@ from gittrail.gate.verdict import short
 from gittrail.git.history import Step, commits_between, first_parent_line, steps_by_path
 from gittrail.git.objects import Entry, list_files
 from gittrail.git.refs import find_commit, merge_base
-from gittrail.git.repo import Repo
+from gittrail.git.repo import MOST_PATHSPECS, Repo
 from gittrail.trail.frozen import freeze_point, is_spine
 
 Files = Mapping[str, Entry | None]
-_MOST_PATHSPECS = 100
 _STEPS_IN_MEMORY = 32
 
 
@@ -49,7 +48,7 @@ def row_check(path: str) -> RowCheck:
 
 
 def pathspecs_for(gate: GateSettings, paths: Sequence[str]) -> list[str]:
-    return list(paths if len(paths) <= _MOST_PATHSPECS else gate.roots)
+    return list(paths if len(paths) <= MOST_PATHSPECS else gate.roots)
 
 
 class Audit:

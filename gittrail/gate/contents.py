@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from gittrail.errors import CannotCheckError
-from gittrail.git.objects import Entry, read_objects
+from gittrail.git.objects import SUBMODULE_MODE, Entry, read_objects
 from gittrail.git.repo import Repo
 
 
@@ -16,7 +16,9 @@ class Blobs:
 
     def read(self, entries: Iterable[Entry | None]) -> dict[Entry | None, bytes]:
         wanted = [entry for entry in set(entries) if entry]
-        stored = [entry.oid for entry in wanted if entry.oid not in self.unstored and entry.mode != "160000"]
+        stored = [
+            entry.oid for entry in wanted if entry.oid not in self.unstored and entry.mode != SUBMODULE_MODE
+        ]
         contents = dict(zip(stored, read_objects(self._repo, stored), strict=True)) | self.unstored
         if absent := next((oid for oid in stored if contents[oid] is None), None):
             raise missing_object_error(absent)

@@ -7,13 +7,10 @@ from functools import cache
 
 from gittrail.errors import CannotCheckError
 from gittrail.git.checkout import is_sparse
-from gittrail.git.objects import FILE_MODE, Entry, object_id
+from gittrail.git.objects import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, SUBMODULE_MODE, Entry, object_id
 from gittrail.git.pending import ids_as_added, skipped_in_work_tree
 from gittrail.git.repo import Repo
 
-EXECUTABLE_MODE = "100755"
-LINK_MODE = "120000"
-_SUBMODULE_MODE = "160000"
 _OTHER_MODE = "000000"
 _MOST_BYTES_HELD = 64 * 2**20
 
@@ -67,7 +64,7 @@ def _read(repo: Repo, file: str, wanted: Entry) -> tuple[Entry | None, bytes]:
             content = os.fsencode(os.readlink(file))
             return Entry(LINK_MODE, object_id(repo, content)), content
         if not stat.S_ISREG(facts.st_mode):
-            is_submodule = wanted.mode == _SUBMODULE_MODE and stat.S_ISDIR(facts.st_mode)
+            is_submodule = wanted.mode == SUBMODULE_MODE and stat.S_ISDIR(facts.st_mode)
             return wanted if is_submodule else Entry(_OTHER_MODE, ""), b""
         mode = _mode(repo, facts.st_mode, wanted.mode)
         if facts.st_size > _MOST_BYTES_HELD:
@@ -85,7 +82,7 @@ def _read(repo: Repo, file: str, wanted: Entry) -> tuple[Entry | None, bytes]:
 
 def _mode(repo: Repo, permissions: int, wanted: str) -> str:
     mode = EXECUTABLE_MODE if permissions & stat.S_IXUSR else FILE_MODE
-    if mode == wanted or wanted == _SUBMODULE_MODE:
+    if mode == wanted or wanted == SUBMODULE_MODE:
         return mode
     # Some file systems have no links or no executable bit, and git then goes by the index.
     return (

@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 from gittrail.gate.audit import row_check
-from gittrail.gate.disk import EXECUTABLE_MODE, LINK_MODE
 from gittrail.gate.spines import with_honest_rows
 from gittrail.gate.verdict import Repair, Verdict
 from gittrail.git.commit import store_files
 from gittrail.git.index import stage
-from gittrail.git.objects import Entry, read_objects
+from gittrail.git.objects import EXECUTABLE_MODE, LINK_MODE, Entry, read_objects
 from gittrail.trail import files
 from gittrail.trail.events import new_id
 from gittrail.trail.lock import locked
@@ -34,7 +33,7 @@ def mend(workspace: Workspace, verdict: Verdict) -> Verdict:
     with locked(repo):
         for repair, blob in zip(repairs.values(), blobs, strict=True):
             content = (blob or b"") if repair.content is None else _with_newer_rows(workspace, repair)
-            if _is_plain(workspace, repair.path) and (
+            if files.is_plain(workspace.top / repair.path) and (
                 addendum := move_appended_lines(workspace, repair.path, content)
             ):
                 addenda.append(addendum)
@@ -57,18 +56,14 @@ def _with_newer_rows(workspace: Workspace, repair: Repair) -> bytes:
     """A repair knows one version of the spine, and rows may wait in the index and on disk."""
     content, check = repair.content or b"", row_check(repair.path)
     staged = read_objects(workspace.repo, [f":0:{repair.path}"])[0] or b""
-    on_disk = files.read_plain(workspace.top / repair.path) if _is_plain(workspace, repair.path) else b""
+    file = workspace.top / repair.path
+    on_disk = files.read_plain(file) if files.is_plain(file) else b""
     return with_honest_rows(with_honest_rows(content, staged, check), on_disk.replace(b"\r\n", b"\n"), check)
-
-
-def _is_plain(workspace: Workspace, path: str) -> bool:
-    file = workspace.top / path
-    return file.is_file() and file.resolve() == file
 
 
 def _restore(workspace: Workspace, repair: Repair, content: bytes, shelf: Path) -> None:
     top, path = workspace.top, repair.path
-    if not (_is_plain(workspace, path) and files.read_plain(top / path) == content):
+    if not (files.is_plain(top / path) and files.read_plain(top / path) == content):
         _shelve_what_is_in_the_way(top, path, shelf)
         files.replace(top, path, content, durable=True)
     if repair.entry.mode == LINK_MODE:

@@ -68,10 +68,7 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
 def _changed(gate: GateSettings, steps: dict[str, list[Step]]) -> set[str]:
     """The files that some commit did more to than add them."""
     return {
-        path
-        for path, taken in steps.items()
-        if is_spine(gate, path)
-        or any(entry and entry != step.after for step in taken for entry in step.before)
+        path for path, taken in steps.items() if is_spine(gate, path) or any(step.alters for step in taken)
     }
 
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal
 
 from gittrail.config.validation import InvalidDataError, validate
+from gittrail.trail.damage import CONFLICT_MARKERS
 from gittrail.trail.events import Completed, Json, as_json
 from gittrail.trail.layout import CLOSURES_SPINE, LIFECYCLE_SPINE, is_op_id
 from gittrail.trail.op import parse_line
@@ -33,7 +34,7 @@ def row_problem(path: str, row: bytes) -> str | None:
         return "it starts with a byte order mark"
     event = parse_line(row)
     if event is None:
-        if row.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
+        if row.startswith(CONFLICT_MARKERS):
             return "it is a merge conflict marker"
         return "it is not one JSON object in UTF-8"
     if b"\r" in row[:-1]:  # Readers end a row there.

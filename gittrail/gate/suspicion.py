@@ -35,4 +35,4 @@ def _arrived_by_change(repo: Repo, line: list[str], path: str, entry: Entry) -> 
     arrival = bisect_left(line, True, key=lambda commit: list_files(repo, commit, [path]).get(path) == entry)
     graph = commits_between(repo, line[arrival - 1] if arrival else None, [line[arrival]])
     steps = steps_by_path(repo, graph, [path]).get(path, ())
-    return any(before and before != step.after for step in steps for before in step.before)
+    return any(step.alters for step in steps)

@@ -10,8 +10,8 @@ from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.rules import settings_problem, settings_to_judge_by
 from gittrail.gate.verdict import Verdict
 from gittrail.git.history import Step, combine
-from gittrail.git.objects import Entry, empty_tree
-from gittrail.git.pending import entries_that_look_changed, heads_being_merged, index_changes, index_entries
+from gittrail.git.objects import Entry, empty_tree, index_entries
+from gittrail.git.pending import entries_that_look_changed, heads_being_merged, index_changes
 from gittrail.git.refs import Primary, find_commit
 from gittrail.trail.frozen import freeze_point, is_spine
 from gittrail.trail.workspace import Workspace
@@ -55,8 +55,7 @@ def _suspects(gate: GateSettings, steps: Mapping[str, Step]) -> dict[str, Step]:
     return {
         path: step
         for path, step in steps.items()
-        if (is_spine(gate, path) or any(entry and entry != step.after for entry in step.before))
-        and freeze_point(gate, path)
+        if (is_spine(gate, path) or step.alters) and freeze_point(gate, path)
     }
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gittrail.git.objects import empty_tree
+from gittrail.git.objects import SUBMODULE_MODE, empty_tree
 from gittrail.git.repo import PLAIN_LOG, Repo, excluded, literal
 
 
@@ -61,7 +61,7 @@ def changed_files(repo: Repo, base: str | None, head: str, *, excluding: Sequenc
         old_path = next(fields)
         path = next(fields) if status.startswith("R") else old_path
         old_blob, blob = (oid if oid.strip("0") else None for oid in (old, new))
-        files.append(ChangedFile(path, old_path, old_blob, blob, mode == "160000"))
+        files.append(ChangedFile(path, old_path, old_blob, blob, mode == SUBMODULE_MODE))
     return files
 
 

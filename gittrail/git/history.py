@@ -27,6 +27,11 @@ class Step(NamedTuple):
     """The file in each parent."""
     after: Entry | None
 
+    @property
+    def alters(self) -> bool:
+        """Whether it does more than add the file."""
+        return any(entry and entry != self.after for entry in self.before)
+
 
 def commits_between(repo: Repo, base: str | None, heads: Sequence[str], *options: str) -> Graph:
     # No pathspec: it would simplify away the side of a merge that hides an edit.

@@ -3,26 +3,17 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from gittrail.git.objects import Entry, empty_tree
-from gittrail.git.repo import Repo, failure, literal, nul_joined
+from gittrail.git.objects import Entry, empty_tree, index_entries
+from gittrail.git.repo import MOST_PATHSPECS, Repo, failure, nul_joined
 from gittrail.git.uninterrupted import run_to_the_end
 
 LOCK_PATIENCE_SECONDS = 3.0
-_MOST_PATHSPECS = 100
 
 
 def staged_entries(repo: Repo, paths: Sequence[str]) -> dict[str, Entry]:
     """The merged index entries of exactly these files."""
-    # Many pathspecs are slow to match and can overflow the command line.
-    pathspecs = [literal(path) for path in paths] if len(paths) <= _MOST_PATHSPECS else []
-    wanted = set(paths)
-    entries = {}
-    for line in repo.fields("ls-files", "--stage", "-z", "--", *pathspecs):
-        details, _, path = line.partition("\t")
-        if path in wanted and details.endswith(" 0"):
-            mode, oid, _ = details.split(" ")
-            entries[path] = Entry(mode, oid)
-    return entries
+    entries = index_entries(repo, paths if len(paths) <= MOST_PATHSPECS else [])
+    return {path: entries[path] for path in paths if path in entries}
 
 
 def stage(repo: Repo, entries: Mapping[str, Entry]) -> None:

@@ -1,13 +1,16 @@
-"""Reads blobs and trees."""
+"""Reads blobs, and the entries of trees and of the index."""
 
 import hashlib
 import io
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gittrail.git.repo import Repo, nul_joined
+from gittrail.git.repo import Repo, literal, nul_joined
 
 FILE_MODE = "100644"
+EXECUTABLE_MODE = "100755"
+LINK_MODE = "120000"
+SUBMODULE_MODE = "160000"
 
 
 class Entry(NamedTuple):
@@ -58,3 +61,14 @@ def list_files(repo: Repo, commit: str, paths: Sequence[str]) -> dict[str, Entry
         mode, _, oid = details.split(" ")
         files[path] = Entry(mode, oid)
     return files
+
+
+def index_entries(repo: Repo, paths: Sequence[str], stage: int = 0) -> dict[str, Entry]:
+    """Every entry of one stage at or under `paths`."""
+    entries = {}
+    for line in repo.fields("ls-files", "--stage", "-z", "--", *map(literal, paths)):
+        details, _, path = line.partition("\t")
+        mode, oid, found = details.split(" ")
+        if int(found) == stage:
+            entries[path] = Entry(mode, oid)
+    return entries

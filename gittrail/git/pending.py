@@ -30,17 +30,6 @@ def entries_that_look_changed(repo: Repo, paths: Sequence[str]) -> dict[str, Ent
     return {change.path: change.before for change in changes if change.before}
 
 
-def index_entries(repo: Repo, paths: Sequence[str], stage: int = 0) -> dict[str, Entry]:
-    """Every entry of one stage at or under `paths`."""
-    entries = {}
-    for line in repo.fields("ls-files", "--stage", "-z", "--", *map(literal, paths)):
-        details, _, path = line.partition("\t")
-        mode, oid, found = details.split(" ")
-        if int(found) == stage:
-            entries[path] = Entry(mode, oid)
-    return entries
-
-
 def skipped_in_work_tree(repo: Repo, paths: Sequence[str]) -> set[str]:
     listing = repo.fields("ls-files", "-t", "-z", "--", *map(literal, paths))
     return {line[2:] for line in listing if line[0] == "S"}

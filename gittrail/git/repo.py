@@ -23,6 +23,7 @@ _FIXED_VARIABLES = {
     "GIT_OPTIONAL_LOCKS": "0",  # Reading must never hold index.lock against the user's own git.
     "GIT_TERMINAL_PROMPT": "0",
 }
+MOST_PATHSPECS = 100  # More are slow to match, and can overflow the command line.
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 PLAIN_LOG = (
     "-c",

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from gittrail.config.ledger import INTENTS, check_names
-from gittrail.config.validation import Closed
+from gittrail.config.validation import KnownKeysOnly
 from gittrail.ledger.slices import slice_order
 from gittrail.ledger.stages import LANES
 from gittrail.ledger.strategies import STRATEGIES
@@ -15,27 +15,27 @@ MOST_SLICE_PATHS = 1000
 
 
 @dataclass(frozen=True)
-class Source(Closed):
+class Source(KnownKeysOnly):
     status: Literal["ok", "failed"]
     detail: str = ""
 
 
 @dataclass(frozen=True)
-class KnowledgeQuery(Closed):
+class KnowledgeQuery(KnownKeysOnly):
     """The caller's own sources, by name."""
 
     sources: dict[str, Source]
 
 
 @dataclass(frozen=True)
-class EvidenceAssessment(Closed):
+class EvidenceAssessment(KnownKeysOnly):
     """Penalties that the caller has seen cause for: each one's name, and the cause."""
 
     signals: dict[str, str]
 
 
 @dataclass(frozen=True)
-class Reclassification(Closed):
+class Reclassification(KnownKeysOnly):
     intent: str
     reason: str
 
@@ -45,7 +45,7 @@ class Reclassification(Closed):
 
 
 @dataclass(frozen=True)
-class Classification(Closed):
+class Classification(KnownKeysOnly):
     """An override of the lane."""
 
     lane: str
@@ -57,7 +57,7 @@ class Classification(Closed):
 
 
 @dataclass(frozen=True)
-class StrategySelection(Closed):
+class StrategySelection(KnownKeysOnly):
     strategy: str
     justification: str
 
@@ -67,7 +67,7 @@ class StrategySelection(Closed):
 
 
 @dataclass(frozen=True)
-class Slice(Closed):
+class Slice(KnownKeysOnly):
     id: str
     paths: tuple[str, ...] = ()
     depends_on: tuple[str, ...] = ()
@@ -80,7 +80,7 @@ class Slice(Closed):
 
 
 @dataclass(frozen=True)
-class TaskDecomposition(Closed):
+class TaskDecomposition(KnownKeysOnly):
     slices: tuple[Slice, ...]
 
     def __post_init__(self) -> None:
@@ -93,7 +93,7 @@ class TaskDecomposition(Closed):
 
 
 @dataclass(frozen=True)
-class Implementation(Closed):
+class Implementation(KnownKeysOnly):
     """gittrail measures the files and lines itself."""
 
     tokens: int | None = None
@@ -104,13 +104,13 @@ class Implementation(Closed):
 
 
 @dataclass(frozen=True)
-class Check(Closed):
+class Check(KnownKeysOnly):
     status: Literal["pass", "fail", "not_run"]
     detail: str = ""
 
 
 @dataclass(frozen=True)
-class Validation(Closed):
+class Validation(KnownKeysOnly):
     """Paths of reports, and by name, checks that have no report."""
 
     junit: tuple[str, ...] = ()
@@ -127,7 +127,7 @@ class Validation(Closed):
 
 
 @dataclass(frozen=True)
-class Completion(Closed):
+class Completion(KnownKeysOnly):
     """Only git can show that work was merged."""
 
     status: Literal["escalated", "abandoned"]

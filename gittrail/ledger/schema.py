@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from gittrail.config.validation import Closed
+from gittrail.config.validation import KnownKeysOnly
 
 
 @dataclass(frozen=True)
-class Inputs(Closed):
+class Inputs(KnownKeysOnly):
     previous: dict[str, Any] | None
     """The stage before, and the plain values of its decision."""
     observed: dict[str, Any]
@@ -17,7 +17,7 @@ class Inputs(Closed):
 
 
 @dataclass(frozen=True)
-class Constraint(Closed):
+class Constraint(KnownKeysOnly):
     rule: str
     detail: str
     lane: Literal["A", "B", "C"] | None = None
@@ -25,7 +25,7 @@ class Constraint(Closed):
 
 
 @dataclass(frozen=True)
-class Override(Closed):
+class Override(KnownKeysOnly):
     who: str
     what: str
     why: str
@@ -39,7 +39,7 @@ class Override(Closed):
 
 
 @dataclass(frozen=True)
-class Stage(Closed):
+class Stage(KnownKeysOnly):
     stage: str
     trace_id: str
     at: str
@@ -59,7 +59,7 @@ class Stage(Closed):
 
 
 @dataclass(frozen=True)
-class TraceDocument(Closed):
+class TraceDocument(KnownKeysOnly):
     v: Literal[1]
     trace_id: str
     head: str

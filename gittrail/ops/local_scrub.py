@@ -1,8 +1,5 @@
 """Scrubs a leaked text from what stays on this machine: the journal, its cache and the traces."""
 
-from collections.abc import Iterator
-from pathlib import Path
-
 from gittrail.ops.trace_scrubbing import scrub_traces
 from gittrail.trail import files
 from gittrail.trail.scrubbing import Scrubber
@@ -14,7 +11,7 @@ def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
     checkouts = (workspace, *workspace.others)
     changed = scrub_traces(workspace, scrubber)  # First: it seals the open Ops' stages in the journal again.
     for folder in dict.fromkeys(folder for home in checkouts for folder in home.journal.folders()):
-        for file in _plain_files(folder):
+        for file in files.plain_files(folder):
             content = files.read_plain(file)
             if (scrubbed := scrubber.file(file.name, content)) == content:
                 continue
@@ -24,7 +21,3 @@ def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
                 files.replace(folder, file.relative_to(folder).as_posix(), scrubbed, durable=True)
             changed.append(str(file))
     return list(dict.fromkeys(changed))
-
-
-def _plain_files(folder: Path) -> Iterator[Path]:
-    return (file for file in sorted(folder.rglob("*")) if file.is_file() and file.resolve() == file)

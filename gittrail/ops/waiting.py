@@ -8,7 +8,7 @@ from gittrail.git.objects import list_files
 from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import batch_message, commit_trail_files
 from gittrail.trail.events import Json
-from gittrail.trail.files import list_folder
+from gittrail.trail.files import is_plain, list_folder
 from gittrail.trail.layout import (
     ADDENDA_DIR,
     CLOSURES_SPINE,
@@ -86,9 +86,7 @@ def commit_waiting(workspace: Workspace) -> WaitingCommitted:
             if op.evidence_ref
             for path in (evidence_path(op.id), evidence_record_path(op.id))
         )
-        evidence = [
-            path for path in candidates if (file := workspace.top / path).is_file() and file.resolve() == file
-        ]
+        evidence = [path for path in candidates if is_plain(workspace.top / path)]
         subject = f"op(trail): record {len(ops)} ops" if ops else "op(doctor): record sweep closures"
         result = commit_trail_files(workspace, paths, batch_message(subject, ops), evidence=evidence)
     return WaitingCommitted(Waiting(paths, ops), result)

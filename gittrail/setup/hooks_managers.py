@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from gittrail.git.pending import index_entries
+from gittrail.git.objects import index_entries
 from gittrail.git.repo import Repo
 from gittrail.trail.files import read_plain
 

@@ -10,8 +10,8 @@ from gittrail.gate.spines import rows_of, with_rows
 from gittrail.git.commit import store_files
 from gittrail.git.hook_config import current_value, remove_local_section, set_local
 from gittrail.git.index import stage
-from gittrail.git.objects import read_objects
-from gittrail.git.pending import heads_being_merged, index_entries
+from gittrail.git.objects import index_entries, read_objects
+from gittrail.git.pending import heads_being_merged
 from gittrail.setup.hooks_shim import fill_in
 from gittrail.trail import files
 from gittrail.trail.frozen import gate_settings_in_force, trusted_primary

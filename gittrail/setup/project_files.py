@@ -1,8 +1,7 @@
 """The lines that gittrail needs in `.gitattributes` and `.gitignore`."""
 
 from gittrail.git.index import stage
-from gittrail.git.objects import read_objects
-from gittrail.git.pending import index_entries
+from gittrail.git.objects import index_entries, read_objects
 from gittrail.setup.merge_driver import attribute_lines
 from gittrail.trail import files
 from gittrail.trail.layout import EVIDENCE_DIR, LOCAL_FILES, TRAIL_DIR, WORKING_DATA_DIR
@@ -61,9 +60,7 @@ def _undo_line_ending_conversion(workspace: Workspace) -> None:
         on_disk = {
             path: content
             for path in entries
-            if (file := workspace.top / path).is_file()
-            and file.resolve() == file
-            and b"\r\n" in (content := files.read_plain(file))
+            if files.is_plain(file := workspace.top / path) and b"\r\n" in (content := files.read_plain(file))
         }
         blobs = read_objects(repo, [entries[path].oid for path in on_disk])
         converted = []

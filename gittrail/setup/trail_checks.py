@@ -7,7 +7,7 @@ from functools import partial
 from gittrail.gate.mend import mend
 from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.git.checkout import ignore_rules, read_status
-from gittrail.git.pending import index_entries
+from gittrail.git.objects import index_entries
 from gittrail.integrations.turns import abandon_unfinished_turns, unfinished_turns
 from gittrail.ops.corrections import load_pending
 from gittrail.ops.recovery import find_losses, restore_losses

@@ -9,6 +9,7 @@ MAX_SPINE_LINES = 2_000_000
 MAX_LINE_BYTES = 16 * 2**20
 MAX_DEPTH = 100
 MOST_DAMAGE_LISTED = 100
+CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 EVENT_KINDS = ("started", "completed", "artifact_link", "commit_link", "glossary_checked")
 
 
@@ -38,7 +39,7 @@ def is_too_deep(value: object) -> bool:
 def why_unreadable(line: bytes) -> str:
     if len(line) > MAX_LINE_BYTES:
         return f"longer than the limit of {MAX_LINE_BYTES >> 20} MiB"
-    if line.startswith((b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")):
+    if line.startswith(CONFLICT_MARKERS):
         return "a merge conflict marker"
     if b"\0" in line or line.decode(errors="ignore").encode() != line:
         return "not UTF-8 text"

@@ -53,6 +53,21 @@ def list_folder(folder: str | Path) -> list[str]:
         return []
 
 
+def is_plain(file: Path) -> bool:
+    """Whether it is a regular file, and no symbolic link leads to it."""
+    return file.is_file() and file.resolve() == file
+
+
+def plain_files(folder: Path) -> Iterator[Path]:
+    """All under `folder`, through no symbolic link: a clone can bring any tree to a work tree."""
+    if folder.is_dir() and folder.resolve() == folder:
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.is_file(follow_symlinks=False):
+                yield folder / entry.name
+            else:
+                yield from plain_files(folder / entry.name)
+
+
 def contained(root: Path, path: str) -> Path:
     """`root / path`, once it is certain that writing there stays under `root`."""
     current = root

@@ -55,7 +55,7 @@ class Journal:
 
     def note_files(self) -> list[Path]:
         """Those of every checkout and kind."""
-        return [file for folder in self.folders() for file in _plain_files(folder / "notes")]
+        return [file for folder in self.folders() for file in files.plain_files(folder / "notes")]
 
     def is_due(self, chore: str) -> bool:
         """True once a day, starting a day after the first call."""
@@ -74,7 +74,7 @@ class Journal:
     def take_notes(self, kind: str, keys: Container[str]) -> Iterator[tuple[str, Json]]:
         """Those of `keys` that have one. Each is dropped once the caller has dealt with it."""
         for folder in self.folders():
-            for file in _plain_files(folder / self._notes(kind)):
+            for file in files.plain_files(folder / self._notes(kind)):
                 if (key := file.name.removesuffix(".json")) in keys:
                     with suppress(OSError):
                         yield key, parse_line(files.read_plain(file)) or {}
@@ -114,7 +114,7 @@ class Journal:
 
     def drafts(self) -> list[Path]:
         """What killed writers left."""
-        return [file for folder in self.folders() for file in _plain_files(folder / "drafts")]
+        return [file for folder in self.folders() for file in files.plain_files(folder / "drafts")]
 
     def append(self, name: str, lines: bytes) -> None:
         """Adds to a file of the journal, such as a log."""
@@ -151,17 +151,7 @@ class Journal:
 
 def _copies_in(folder: Path) -> Iterator[Copy]:
     start = len(f"{folder}/copies/")
-    for file in _plain_files(folder / "copies"):
+    for file in files.plain_files(folder / "copies"):
         checkout, _, path = file.as_posix()[start:].partition("/")
         if not path.endswith(".tmp"):
             yield Copy(checkout, path, file)
-
-
-def _plain_files(folder: Path) -> Iterator[Path]:
-    """Through no symbolic link: a clone can bring any tree for the journal's place in the work tree."""
-    if folder.is_dir() and folder.resolve() == folder:
-        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-            if entry.is_file(follow_symlinks=False):
-                yield folder / entry.name
-            else:
-                yield from _plain_files(folder / entry.name)
