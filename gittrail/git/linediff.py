@@ -1,5 +1,6 @@
 """git's own diff over sequences of tokens, for many pairs in one process."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -53,5 +54,8 @@ def _hunks(repo: Repo, pairs: dict[int, tuple[Tokens, Tokens]]) -> list[tuple[by
                 Path(scratch, name, str(number)).write_text("".join(f"{token}\n" for token in pair[side]))
         options = ("-U0", "--inter-hunk-context=0", "--no-color", "--no-ext-diff", "--no-textconv", "--text")
         exact = ("--no-renames", "--diff-algorithm=myers", "--src-prefix=a/", "--dst-prefix=b/")
-        patch = repo.run("-C", scratch, "diff", "--no-index", *options, *exact, "old", "new", ok=(0, 1))
+        no_order = f"-O{os.devnull}"  # A relative diff.orderFile is not found from the scratch folder.
+        patch = repo.run(
+            "-C", scratch, "diff", "--no-index", *options, *exact, no_order, "old", "new", ok=(0, 1)
+        )
     return _HEADER.findall(patch)

@@ -145,7 +145,7 @@ def nul_joined(items: list[str]) -> bytes:
 
 
 def failure(done: Completed) -> GitError:
-    command = next(arg for arg in done.args[1:] if not arg.startswith("-") and "=" not in arg)
+    command = next(arg for arg in done.args[1:] if arg[:1].isalpha() and "=" not in arg)
     return GitError(f"git {command} failed: {_cause(done)}", hint="Mend what git reports, then try again.")
 
 

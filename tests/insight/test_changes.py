@@ -33,6 +33,13 @@ def test_committed_and_uncommitted_work_is_recorded(repo):
     assert "compute" not in repo.read(f"kitty-ops/{op}.jsonl")
 
 
+def test_moved_lines_are_recorded_under_a_projects_diff_order(repo):
+    repo.commit("Before", {"moved.py": "a\nb\nc\nd\n", "scripts/order": "*.h\n"})
+    repo.git("config", "diff.orderFile", "scripts/order")
+    op = do(repo, {"moved.py": "b\nc\nd\nnew\na\n"}, commit=False)
+    assert recorded(repo, op) == {"moved.py": ("M", 2, 1)}
+
+
 def test_earlier_work_and_ignored_files_are_not_the_ops(repo):
     repo.commit("Ignore", {".gitignore": "build/\n"})
     change(repo, {"draft.py": code("draft"), "shared.py": code("mine")})
