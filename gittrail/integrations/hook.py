@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gittrail.errors import GittrailError, UsageError
-from gittrail.integrations.hook_events import handle_event
+from gittrail.integrations.hook_events import handle_event, session_workspace
 from gittrail.integrations.hosts import EVENTS, HOSTS, Host
 from gittrail.integrations.payload import read_payload
 from gittrail.trail.workspace import Workspace
@@ -21,7 +21,7 @@ def answer_hook(arguments: Sequence[str], content: bytes) -> str:
         event = _our_name(host, event)
         payload = read_payload(host, content)
         host = HOSTS[payload.host]
-        workspace = Workspace.discover(payload.folder)
+        workspace = session_workspace(payload)
         handle_event(workspace, event, payload)
     except Exception as error:  # A hook that fails can block the agent.
         with suppress(Exception):

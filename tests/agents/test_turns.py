@@ -190,6 +190,18 @@ def test_an_edit_by_path_reaches_a_worktree_but_no_other_repository(repo, tmp_pa
     assert not (stranger.path / ".git/gittrail").exists()
 
 
+def test_a_session_stays_with_its_repository_after_a_cd_into_a_nested_one(repo):
+    nested = repo.clone(repo.path / "vendor")
+    session = Session(repo).prompt().edit("a.py")
+    session.checkout = nested
+    session.edit("patched.py").stop().prompt("Go on").edit("../b.py").stop()
+    assert story(repo) == [(PROMPT, "done", ["a.py"]), ("Go on", "done", ["b.py"])]
+    assert story(nested) == []
+    assert not (nested.path / ".git/gittrail").exists()
+    Session(nested, session="begun-there").prompt().edit("c.py").stop()
+    assert story(nested) == [(PROMPT, "done", ["c.py"])]
+
+
 def test_a_commit_in_mid_turn_is_recorded_and_linked(repo):
     session = Session(repo).prompt().edit("a.py")
     commit = repo.commit()
