@@ -67,3 +67,15 @@ class InvalidModeForEvidenceError(CloseRefusedError):
 
 class UnsupportedEvidenceError(CloseRefusedError):
     pass
+
+
+def from_os_error(error: OSError) -> GittrailError:
+    message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+    return GittrailError(message, hint="Mend that, then try again.", code="io_error")
+
+
+def describe(error: Exception) -> str:
+    """For a warning or a log, where a failure takes one line."""
+    if isinstance(error, GittrailError):
+        return f"{error.message} {error.hint}"
+    return f"{type(error).__name__}: {error}"

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NoReturn
 
 from gittrail import __version__
-from gittrail.errors import CannotCheckError, GittrailError, UsageError
+from gittrail.errors import CannotCheckError, GittrailError, UsageError, describe, from_os_error
 
 INTERRUPTED = 130
 CLOSED_PIPE = 141
@@ -73,8 +73,7 @@ def _run(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
-        return _report(GittrailError(message, hint="Mend that, then try again.", code="io_error"), as_json)
+        return _report(from_os_error(error), as_json)
     except MemoryError:
         hint = "Look for a huge file under the trail's roots, or give the command more memory."
         return _report(CannotCheckError("Memory ran out.", hint=hint, code="out_of_memory"), as_json)
@@ -84,7 +83,7 @@ def _run(arguments: list[str]) -> int:
         hint = (
             f"This is a bug in gittrail {__version__}. Set GITTRAIL_DEBUG=1 for the traceback, and report it."
         )
-        _report(GittrailError(f"{type(error).__name__}: {error}", hint=hint, code="internal_error"), as_json)
+        _report(GittrailError(describe(error), hint=hint, code="internal_error"), as_json)
         return BUG
 
 

@@ -1,6 +1,6 @@
 """The gate's four forms. The first runs on every commit, so the others load what they need themselves."""
 
-from gittrail.errors import CannotCheckError, UsageError
+from gittrail.errors import CannotCheckError, UsageError, describe
 from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.gate.verdict import Verdict
 from gittrail.git.refs import find_commit
@@ -54,7 +54,7 @@ def check_checkout(workspace: Workspace) -> Verdict:
     except CannotCheckError as error:
         if verdict.ok:
             raise
-        return verdict.joined(Verdict(notices=[f"no commits were checked. {error.message} {error.hint}"]))
+        return verdict.joined(Verdict(notices=[f"no commits were checked. {describe(error)}"]))
 
 
 def check_range(workspace: Workspace, base: str, head: str | None = None) -> Verdict:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from gittrail.errors import GittrailError, UsageError
+from gittrail.errors import GittrailError, UsageError, describe
 from gittrail.integrations.hook_events import handle_event, session_workspace
 from gittrail.integrations.hosts import EVENTS, HOSTS, Host
 from gittrail.integrations.payload import read_payload
@@ -42,5 +42,4 @@ def _log(workspace: Workspace | None, hook: str, error: Exception) -> None:
     if workspace is None:
         with suppress(GittrailError):
             workspace = Workspace.discover()
-    message = f"{error.message} {error.hint}" if isinstance(error, GittrailError) else repr(error)
-    log_hook_error(workspace, hook, message)
+    log_hook_error(workspace, hook, describe(error))

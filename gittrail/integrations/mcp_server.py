@@ -11,7 +11,7 @@ from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnno
 
 from gittrail import __version__
 from gittrail.config.validation import nearest
-from gittrail.errors import GittrailError, UsageError
+from gittrail.errors import GittrailError, UsageError, from_os_error
 from gittrail.integrations.mcp_tools import Tools
 from gittrail.trail.events import Json
 from gittrail.trail.workspace import Workspace
@@ -56,7 +56,7 @@ def _answering(tool: Callable[..., Json]) -> Callable[..., CallToolResult]:
         except GittrailError as error:
             return _refusal(error)
         except OSError as error:
-            return _refusal(GittrailError(str(error), hint="Mend that, then try again.", code="io_error"))
+            return _refusal(from_os_error(error))
 
     return answer
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from gittrail.config.settings import PrivacySettings
-from gittrail.errors import GittrailError, UsageError
+from gittrail.errors import UsageError, describe
 from gittrail.git.local_config import own_settings
 from gittrail.trail import files
 from gittrail.trail.events import Json, encode
@@ -69,7 +69,7 @@ def _deliver(name: str, envelopes: list[Json], options: Mapping[str, str]) -> st
             return f"no answer within {patience:g} s"
     except Exception as error:
         errors.append(error)
-    return _describe(errors[0]) if errors else None
+    return describe(errors[0]) if errors else None
 
 
 def _load(name: str) -> Sink:
@@ -83,12 +83,6 @@ def _load(name: str) -> Sink:
         )
     sink: Sink = installed[name].load()
     return sink
-
-
-def _describe(error: Exception) -> str:
-    if isinstance(error, GittrailError):
-        return f"{error.message} {error.hint}"
-    return f"{type(error).__name__}: {error}"
 
 
 def _log(workspace: Workspace, envelopes: list[Json], error: str) -> None:

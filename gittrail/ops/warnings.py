@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gittrail.errors import GittrailError
+from gittrail.errors import describe
 from gittrail.trail.workspace import Workspace
 
 
@@ -11,10 +11,8 @@ from gittrail.trail.workspace import Workspace
 def warn_on_failure(step: str, warnings: list[str]) -> Iterator[None]:
     try:
         yield
-    except GittrailError as error:
-        warnings.append(f"{step} failed: {error.message} {error.hint}")
     except Exception as error:  # Even a bug there must not cost the record.
-        warnings.append(f"{step} failed: {type(error).__name__}: {error}")
+        warnings.append(f"{step} failed: {describe(error)}")
 
 
 def settings_warnings(workspace: Workspace) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gittrail.errors import GittrailError
+from gittrail.errors import GittrailError, from_os_error
 from gittrail.setup import installation_checks, trail_checks
 from gittrail.setup.findings import Check, Finding
 from gittrail.trail.events import Json
@@ -61,10 +61,8 @@ def diagnose(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
                     for finding in before
                     if not left.issuperset(finding.items or [finding.message])
                 )
-        except GittrailError as error:  # One check that cannot run must not hide the others.
+        except (GittrailError, OSError) as raised:  # One check that cannot run must not hide the others.
+            error = raised if isinstance(raised, GittrailError) else from_os_error(raised)
             found = [Finding(check.__name__, "problem", error.message, hint=error.hint)]
-        except OSError as error:
-            message = f"{error.filename}: {error.strerror}."
-            found = [Finding(check.__name__, "problem", message, hint="Mend that, then try again.")]
         diagnosis.findings.extend(found)
     return diagnosis
