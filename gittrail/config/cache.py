@@ -26,10 +26,8 @@ class _DataUnpickler(pickle.Unpickler):
         raise pickle.UnpicklingError(f"{module}.{name} is not data")
 
 
-def cached(folder: Path | None, content: bytes, build: Callable[[bytes], T]) -> T:
+def cached(folder: Path, content: bytes, build: Callable[[bytes], T]) -> T:
     """`build(content)`, for a module-level `build` that returns plain values and dataclasses."""
-    if folder is None:
-        return build(content)
     # The folder's time changes with every install or checkout of the definitions.
     installed = os.stat(os.path.dirname(build.__code__.co_filename)).st_mtime_ns
     label = f"{__version__} {installed} {build.__module__}.{build.__name__}\0"

@@ -13,7 +13,6 @@ from gittrail.trail.workspace import Workspace
 
 
 class Pipeline(NamedTuple):
-    provider: str
     primary: str | None
     head: str | None
     """None where a branch was deleted."""
@@ -81,13 +80,12 @@ def _github() -> Pipeline:
         head = _text(event, "pull_request", "head", "sha") or "HEAD"
         target = _text(event, "pull_request", "base", "ref") or _variable("GITHUB_BASE_REF")
         return Pipeline(
-            "github", primary, head, target=target, target_commit=_text(event, "pull_request", "base", "sha")
+            primary, head, target=target, target_commit=_text(event, "pull_request", "base", "sha")
         )
     if "merge_group" in event:
         group = event["merge_group"]
         target = _branch(_text(group, "base_ref"))
         return Pipeline(
-            "github",
             primary,
             _text(group, "head_sha") or "HEAD",
             target=target,
@@ -95,16 +93,11 @@ def _github() -> Pipeline:
         )
     branch = _branch(_variable("GITHUB_REF") or _text(event, "ref"))
     if _variable("GITHUB_EVENT_NAME") == "push" and "after" in event:
-        return Pipeline(
-            "github",
-            primary,
-            _text(event, "after"),
-            _branch(_text(event, "ref")) or branch,
-            _text(event, "before"),
-        )
+        pushed = _branch(_text(event, "ref")) or branch
+        return Pipeline(primary, _text(event, "after"), pushed, _text(event, "before"))
     # A schedule's payload may not name the default branch, but it runs on no other.
     primary = primary or (branch if _variable("GITHUB_EVENT_NAME") == "schedule" else None)
-    return Pipeline("github", primary, _variable("GITHUB_SHA") or "HEAD", branch)
+    return Pipeline(primary, _variable("GITHUB_SHA") or "HEAD", branch)
 
 
 def _gitlab() -> Pipeline:
@@ -112,12 +105,12 @@ def _gitlab() -> Pipeline:
     target = _variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
     stated = _variable("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or _variable("CI_MERGE_REQUEST_DIFF_BASE_SHA")
     if target or stated:
-        return Pipeline("gitlab", primary, head, target=target, target_commit=stated)
+        return Pipeline(primary, head, target=target, target_commit=stated)
     branch = _variable("CI_COMMIT_BRANCH") or (
         None if _variable("CI_COMMIT_TAG") else _variable("CI_COMMIT_REF_NAME")
     )
     fork = _variable("CI_COMMIT_DEFAULT_BRANCH_BASE_SHA")
-    return Pipeline("gitlab", primary, head, branch, _variable("CI_COMMIT_BEFORE_SHA"), target_commit=fork)
+    return Pipeline(primary, head, branch, _variable("CI_COMMIT_BEFORE_SHA"), target_commit=fork)
 
 
 def _github_event() -> dict[str, Any]:

@@ -4,16 +4,14 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import CannotCheckError, UsageError
 from gittrail.gate.ranges import check_span
 from gittrail.gate.spans import Span, branch_update, history, primary_update
 from gittrail.gate.verdict import Verdict, Violation
 from gittrail.git.history import shallow_boundaries
-from gittrail.git.objects import read_file, read_objects
+from gittrail.git.objects import read_file
 from gittrail.git.refs import Primary, branch_ref, current_branch, find_commit, find_primary, is_ancestor
-from gittrail.trail.frozen import trusted_primary, usable_gate_settings
-from gittrail.trail.layout import TRAIL_DIR
+from gittrail.trail.frozen import is_in_use, trusted_primary, usable_gate_settings
 from gittrail.trail.workspace import Workspace
 
 
@@ -34,7 +32,8 @@ def check_push(workspace: Workspace, lines: str) -> Verdict:
     try:
         verdict = _check_updates(workspace, primary, updates)
     except CannotCheckError:
-        if _has_trail(workspace, primary):
+        tips = ["HEAD", *shallow_boundaries(workspace.repo), *(primary.tips if primary else ())]
+        if is_in_use(workspace.repo, tips):
             raise
         return Verdict()  # A shared hooks folder runs this in every repository.
     if verdict.violations and verdict.head not in (None, find_commit(workspace.repo, "HEAD")):
@@ -88,14 +87,6 @@ def _lone_update(workspace: Workspace, old: str | None, head: str) -> Span:
     if before and is_ancestor(workspace.repo, before, head):
         return Span(before, head, None, before)
     return history(workspace, head, head)
-
-
-def _has_trail(workspace: Workspace, primary: Primary | None) -> bool:
-    repo = workspace.repo
-    commits = ["HEAD", *shallow_boundaries(repo), *(primary.tips if primary else ())]
-    return any(
-        read_objects(repo, [f"{commit}:{path}" for commit in commits for path in (SETTINGS_FILE, TRAIL_DIR)])
-    )
 
 
 def _behind_error(name: str) -> CannotCheckError:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from gittrail.git.repo import Repo
 
+_PATIENCE_SECONDS = 1.0
+
 
 def distinct_trees(repo: Repo, folder: str) -> list[str]:
     """One commit for each different state of `folder` on a branch, a remote's branch or in a stash."""
@@ -17,14 +19,14 @@ def distinct_trees(repo: Repo, folder: str) -> list[str]:
     return list({tree: tip for tree, tip in zip(trees, tips, strict=True) if " " not in tree}.values())
 
 
-def lasting_locks(repo: Repo, patience_seconds: float = 1.0) -> list[Path]:
+def lasting_locks(repo: Repo) -> list[Path]:
     """git's lock files that are still there after a moment's wait."""
     patterns = ("*.lock", "refs/heads/**/*.lock", "reftable/*.lock")
     folders = {repo.git_dir, repo.common_dir}
     found = {lock for folder in folders for pattern in patterns for lock in folder.glob(pattern)}
     locks = {lock: _identity(lock) for lock in found if lock.name != "gittrail.lock"}
     if locks:
-        time.sleep(patience_seconds)
+        time.sleep(_PATIENCE_SECONDS)
     return sorted(lock for lock, identity in locks.items() if identity and _identity(lock) == identity)
 
 

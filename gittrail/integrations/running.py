@@ -65,7 +65,7 @@ def run_as_op(
         )
         try:
             # The command may have changed the settings or the branch.
-            closed = close_op(Workspace(workspace.repo, workspace.cwd), op_id, closing)
+            closed = close_op(workspace.refreshed(), op_id, closing)
         except AlreadyClosedError:
             return Ran(op_id, ended, None, warnings)
     return Ran(op_id, ended, closed, list(dict.fromkeys([*warnings, *closed.warnings])))

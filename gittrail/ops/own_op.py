@@ -6,16 +6,16 @@ from gittrail.errors import AmbiguousOpError, OpNotFoundError
 from gittrail.git.checkout import read_status
 from gittrail.ops.actor import detect_caller
 from gittrail.trail.journal import OPEN_OPS
-from gittrail.trail.layout import TRAIL_DIR, record_path
+from gittrail.trail.layout import TRAIL_DIR, abbreviates, record_path
 from gittrail.trail.op import Op
 from gittrail.trail.reading import TrailReader, find_op
 from gittrail.trail.workspace import Workspace
 
 
 def op_to_close(workspace: Workspace, op_id: str | None) -> tuple[Workspace, Op]:
-    reader, typed = TrailReader(workspace), (op_id or "").strip().upper()
+    reader, typed = TrailReader(workspace), (op_id or "").strip()
     opened_here = workspace.journal.note_keys(OPEN_OPS)
-    meant = [each for each in opened_here if each.startswith(typed) or each.endswith(typed)]
+    meant = [each for each in opened_here if abbreviates(typed, each)]
     gone = {each for each in meant if not reader.has(each)}
     away = _bring_back(workspace, gone) if gone else []
     if op_id is None:

@@ -15,6 +15,7 @@ from gittrail.ops.deciding import open_trace
 from gittrail.ops.trace_ending import ENDINGS, add_completion
 from gittrail.trail.events import Json
 from gittrail.trail.journal import OPEN_OPS
+from gittrail.trail.layout import abbreviates
 from gittrail.trail.lock import locked
 from gittrail.trail.op import Op
 from gittrail.trail.reading import TrailReader, find_op
@@ -65,10 +66,7 @@ def locate(workspace: Workspace, fragment: str) -> Located:
     try:
         home, op = find_op(workspace, fragment)
     except OpNotFoundError:
-        wanted = fragment.strip().upper()
-        files = [
-            f for f in all_files(workspace) if wanted and (f.id.startswith(wanted) or f.id.endswith(wanted))
-        ]
+        files = [file for file in all_files(workspace) if fragment.strip() and abbreviates(fragment, file.id)]
         if len(files) > 1:
             raise AmbiguousOpError(
                 f"'{fragment}' matches {len(files)} traces.", hint="Give more of the id."

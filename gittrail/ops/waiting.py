@@ -8,9 +8,8 @@ from gittrail.git.objects import list_files
 from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import batch_message, commit_trail_files
 from gittrail.trail.events import Json
-from gittrail.trail.files import is_plain, list_folder
+from gittrail.trail.files import is_plain, trail_paths
 from gittrail.trail.layout import (
-    ADDENDA_DIR,
     CLOSURES_SPINE,
     TRAIL_DIR,
     evidence_path,
@@ -44,12 +43,9 @@ def find_waiting(workspace: Workspace) -> Waiting:
     repo = workspace.repo
     status = read_status(repo, within=[TRAIL_DIR])
     committed = list_files(repo, status.head, [TRAIL_DIR]) if status.head else {}
-    on_disk = [
-        f"{folder}/{name}" for folder in (TRAIL_DIR, ADDENDA_DIR) for name in list_folder(repo.top / folder)
-    ]
     changed = sorted(
         path
-        for path in on_disk
+        for path in trail_paths(repo.top)
         if (op_id_of(path) or path == CLOSURES_SPINE)
         and (path not in committed or path in status.dirty)
         and not (repo.top / path).is_symlink()

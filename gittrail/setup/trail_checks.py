@@ -17,7 +17,7 @@ from gittrail.setup.findings import Finding
 from gittrail.setup.merge_driver import resolve_conflicted_spines
 from gittrail.trail import files
 from gittrail.trail.frozen import gate_settings_in_force, is_spine, trusted_primary
-from gittrail.trail.layout import ADDENDA_DIR, CLOSURES_SPINE, TRAIL_DIR, op_id_of
+from gittrail.trail.layout import CLOSURES_SPINE, TRAIL_DIR, op_id_of
 from gittrail.trail.lock import locked
 from gittrail.trail.reading import TrailReader
 from gittrail.trail.workspace import Workspace
@@ -79,8 +79,7 @@ def empty_records(workspace: Workspace) -> Iterator[Finding]:
             files.remove(workspace.top, path)
 
     tracked = index_entries(workspace.repo, [TRAIL_DIR])
-    folders = (TRAIL_DIR, ADDENDA_DIR)
-    paths = (f"{folder}/{name}" for folder in folders for name in files.list_folder(workspace.top / folder))
+    paths = files.trail_paths(workspace.top)
     if empty := [path for path in paths if path not in tracked and op_id_of(path) and is_empty(path)]:
         yield Finding("empty_records", "warning", "Interrupted writes left empty files.", empty, fix=fix)
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gittrail.errors import WriteFailedError
-from gittrail.trail.layout import WORKING_DATA_DIR
+from gittrail.trail.layout import ADDENDA_DIR, TRAIL_DIR, WORKING_DATA_DIR
 
 MAX_FILE_BYTES = 256 * 2**20
 # Non-blocking, so that a named pipe in a file's place cannot hang a reader.
@@ -51,6 +51,11 @@ def list_folder(folder: str | Path) -> list[str]:
         return os.listdir(folder)
     except (FileNotFoundError, NotADirectoryError):
         return []
+
+
+def trail_paths(top: Path) -> list[str]:
+    """Whatever stands where records and addenda do, foreign files too."""
+    return [f"{folder}/{name}" for folder in (TRAIL_DIR, ADDENDA_DIR) for name in list_folder(top / folder)]
 
 
 def is_plain(file: Path) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from gittrail.config.gate import FreezePoint, GateSettings
 from gittrail.config.settings import SETTINGS_FILE, ParsedSettings
-from gittrail.git.objects import read_file
+from gittrail.git.objects import read_file, read_objects
 from gittrail.git.refs import Primary, find_commit, find_primary, is_ancestor, merge_base
+from gittrail.git.repo import Repo
 from gittrail.trail.layout import LOCAL_FILES, SPINES, TRAIL_DIR, is_within
 from gittrail.trail.workspace import Workspace
 
@@ -31,8 +32,13 @@ def trusted_primary(workspace: Workspace) -> Primary | None:
         return named
     if agreed := workspace.settings_at(default.tips[0]).settings.primary:
         return find_primary(repo, agreed) or default
-    in_use = any(read_file(repo, default.tips[0], path) for path in (SETTINGS_FILE, TRAIL_DIR))
-    return default if in_use else named
+    return default if is_in_use(repo, default.tips[:1]) else named
+
+
+def is_in_use(repo: Repo, commits: Sequence[str]) -> bool:
+    """Whether one of the commits has settings or a trail."""
+    names = [f"{commit}:{path}" for commit in commits for path in (SETTINGS_FILE, TRAIL_DIR)]
+    return any(read_objects(repo, names))
 
 
 def usable_gate_settings(parsed: ParsedSettings) -> GateSettings:

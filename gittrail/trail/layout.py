@@ -47,5 +47,11 @@ def is_op_id(text: str) -> bool:
     return op_id_of(record_path(text)) == text
 
 
+def abbreviates(typed: str, op_id: str) -> bool:
+    """Whether `typed` is the start or the end of the id, in either case."""
+    fragment = typed.strip().upper()
+    return op_id.startswith(fragment) or op_id.endswith(fragment)
+
+
 def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(f"{folder}/")

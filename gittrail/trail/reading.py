@@ -30,6 +30,7 @@ from gittrail.trail.layout import (
     CLOSURES_SPINE,
     ID,
     TRAIL_DIR,
+    abbreviates,
     is_op_id,
     op_id_of,
     record_path,
@@ -96,7 +97,7 @@ class TrailReader:
         fragment = fragment.strip().upper()
         if is_op_id(fragment):
             return [fragment] if self.has(fragment) else []
-        return [op_id for op_id in self.ids() if op_id.startswith(fragment) or op_id.endswith(fragment)]
+        return [op_id for op_id in self.ids() if abbreviates(fragment, op_id)]
 
     def spine_damage(self) -> list[Damage]:
         """The lines of the closure spine that name no Op, such as conflict markers."""
