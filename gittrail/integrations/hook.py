@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gittrail.errors import GittrailError, UsageError, describe
-from gittrail.integrations.hook_events import handle_event, session_workspace
+from gittrail.integrations.hook_events import handle_event
 from gittrail.integrations.hosts import EVENTS, HOSTS, Host
 from gittrail.integrations.payload import read_payload
+from gittrail.integrations.session_home import session_workspace
 from gittrail.trail.workspace import Workspace
 
 

@@ -1,6 +1,5 @@
 """What each of a host's events does to the session's turn."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,23 +21,6 @@ _DONE = Ending("done")
 _FAILED = Ending("failed", "The host reported an error.")
 _BY_STATUS = {"completed": _DONE, "complete": _DONE, "error": _FAILED, "aborted": INTERRUPTED}
 _BY_EVENT = {"stop": _DONE, "failure": _FAILED, "interrupt": INTERRUPTED, "end": INTERRUPTED}
-
-
-def session_workspace(payload: Payload) -> Workspace:
-    """The payload's folder follows the agent's `cd`, also into a submodule that the session is not about."""
-    inner = Workspace.discover(payload.folder)
-    around = [
-        folder
-        for folder in inner.top.parents
-        if os.path.lexists(folder / ".git") and folder / ".git" != inner.repo.common_dir
-    ]
-    if around and not _load(inner, payload):
-        for folder in around:
-            with suppress(CannotCheckError):
-                outer = Workspace.discover(folder)
-                if outer.repo.common_dir != inner.repo.common_dir and _load(outer, payload):
-                    return outer
-    return inner
 
 
 def handle_event(workspace: Workspace, event: str, payload: Payload) -> None:

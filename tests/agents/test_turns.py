@@ -202,6 +202,12 @@ def test_a_session_stays_with_its_repository_after_a_cd_into_a_nested_one(repo):
     assert story(nested) == [(PROMPT, "done", ["c.py"])]
 
 
+@pytest.mark.parametrize("folder", ["removed/build", ".git", ".git/refs"])
+def test_a_turn_ends_though_its_shell_stands_in_no_work_tree(repo, folder):
+    Session(repo).prompt().edit("a.py").stop(cwd=str(repo.path / folder))
+    assert story(repo) == [(PROMPT, "done", ["a.py"])]
+
+
 def test_a_commit_in_mid_turn_is_recorded_and_linked(repo):
     session = Session(repo).prompt().edit("a.py")
     commit = repo.commit()
