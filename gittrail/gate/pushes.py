@@ -93,7 +93,7 @@ def _behind_error(name: str) -> CannotCheckError:
     """git runs the hook before it says so itself."""
     return CannotCheckError(
         f"The remote's {name} has commits that this clone lacks, and the push would drop them.",
-        hint="Run `git pull`, then push again.",
+        hint="Run `git pull`, then push again. To replace them on purpose, `git fetch` them first.",
         code="missing_base",
     )
 
