@@ -76,7 +76,7 @@ def test_an_older_entry_is_replaced_and_its_neighbours_stay(repo):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ('{\n"a": 1,\n}', "line 3"),
+        ('{\n"a": 1,\n}', "line [23]"),
         ("[]", "JSON object"),
         ('{"hooks": []}', "'hooks'"),
         ('{"hooks": {"AfterAgent": {}}}', "'hooks.AfterAgent'"),

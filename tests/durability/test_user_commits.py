@@ -15,7 +15,7 @@ def commit_during(shop, agent_command, *, hook=None):
     script.chmod(0o755)
     shop.write("vat.py", "RATE = 0.2\n")
     shop.git("add", "vat.py")
-    shop.git("commit", "-q", "-e", "-m", "Work", env={} if hook else {"GIT_EDITOR": script})
+    shop.git("commit", "-q", "-e", "-m", "Work", env={} if hook else {"GIT_EDITOR": ".git/editor"})
     return json.loads(shop.read(".git/agent.json"))["commit"]
 
 

@@ -219,7 +219,7 @@ def test_the_scheduled_sweep_opens_one_pull_request(team, tmp_path, settings):
     event = Event("schedule", "refs/heads/main", head)
     runner = check_out(team, event, shallow=False)
     opened = team.write("../opened", "")
-    stand_in = f'#!/bin/sh\nif [ "$2" = list ]; then cat {opened}; else echo "$*" >> {opened}; fi\n'
+    stand_in = f'#!/bin/sh\nif [ "$2" = list ]; then cat "{opened}"; else echo "$*" >> "{opened}"; fi\n'
     team.write("../bin/gh", stand_in).chmod(0o755)
     variables = github_variables(event, runner) | {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
     steps = shipped("github/sweep.yml")["jobs"]["sweep"]["steps"]
