@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from gittrail.errors import UsageError
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
@@ -75,6 +77,17 @@ def subcommand(name: str, *examples: str, **attributes: Any) -> Callable[[Callab
 
 def choice(*values: str) -> "click.Choice[str]":
     return click.Choice(values, case_sensitive=False)
+
+
+def single_option(flag: str, *, hint: str, **attributes: Any) -> Callable[[Function], Function]:
+    """Refuses a repeat, of which click would silently keep only the last."""
+
+    def only(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if len(values) > 1:
+            raise UsageError(f"{flag} was given more than once.", hint=hint)
+        return values[0] if values else None
+
+    return click.option(flag, multiple=True, callback=only, **attributes)
 
 
 def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:

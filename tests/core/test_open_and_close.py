@@ -259,3 +259,20 @@ def test_a_closed_pipe_is_quiet(repo):
     )
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+@pytest.mark.parametrize("flag", ["--evidence", "--evidence-text"])
+def test_a_second_piece_of_evidence_is_refused_and_not_dropped(repo, flag):
+    op = repo.open()
+    refusal = repo.error("op", "close", "--outcome", "done", flag, "README.md", flag, "README.md", status=2)
+    assert refusal["message"] == f"{flag} was given more than once."
+    assert len(repo.events(op)) == 1
+
+
+def test_a_second_commit_in_an_amendment_is_refused_and_not_dropped(repo):
+    op = repo.open()
+    repo.close(op)
+    head = repo.head()
+    refusal = repo.error("op", "amend", op, "--reason", "Late", "--commit", "@", "--commit", "@~", status=2)
+    assert refusal["message"] == "--commit was given more than once."
+    assert repo.head() == head

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gittrail.cli.commit_report import print_commit
-from gittrail.cli.declare import choice, subcommand
+from gittrail.cli.declare import choice, single_option, subcommand
 from gittrail.cli.output import print_json, say, warn
 from gittrail.ops.amending import amend_op
 from gittrail.trail.events import OUTCOMES
@@ -17,7 +17,7 @@ from gittrail.trail.workspace import Workspace
 @click.option("--reason", required=True, metavar="TEXT", help="Why the Op is amended.")
 @click.option("--outcome", type=choice(*OUTCOMES), help="The corrected outcome.")
 @click.option("--artifact", "artifacts", metavar="PATH|URL", multiple=True, help="Link a result. Repeats.")
-@click.option("--commit", metavar="REV", help="Link a commit.")
+@single_option("--commit", metavar="REV", help="Link a commit.", hint="Amend once for each commit.")
 def command(as_json: bool, **amendment: Any) -> None:
     """Add late links or a corrected outcome to a closed Op. What was written stays."""
     amended = amend_op(Workspace.discover(), **amendment)

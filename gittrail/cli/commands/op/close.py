@@ -5,7 +5,7 @@ import click
 from gittrail.cli import stdin
 from gittrail.cli.commit_report import print_commit
 from gittrail.cli.decision_report import print_decision
-from gittrail.cli.declare import choice, subcommand
+from gittrail.cli.declare import choice, single_option, subcommand
 from gittrail.cli.output import print_json, say, warn
 from gittrail.errors import UsageError
 from gittrail.ops.closing import close_op
@@ -13,6 +13,8 @@ from gittrail.ops.requests import CloseRequest, Reports
 from gittrail.trail.events import OUTCOMES, Outcome
 from gittrail.trail.evidence import MAX_EVIDENCE_BYTES
 from gittrail.trail.workspace import Workspace
+
+_JOIN = "An Op takes one piece of evidence. Join them, or link the other files with --artifact."
 
 
 @subcommand(
@@ -25,10 +27,14 @@ from gittrail.trail.workspace import Workspace
 @click.option("-i", "--invocation-id", metavar="ID", help="Another way to give the id.")
 @click.option("--outcome", type=choice(*OUTCOMES), required=True, help="How the work ended.")
 @click.option("--reason", metavar="TEXT", help="Why it failed or was abandoned.")
-@click.option("--evidence", metavar="PATH", help="A UTF-8 text file to keep as evidence; `-` reads stdin.")
-@click.option("--evidence-text", metavar="TEXT", help="The evidence itself.")
+@single_option(
+    "--evidence", metavar="PATH", help="A UTF-8 text file to keep as evidence; `-` reads stdin.", hint=_JOIN
+)
+@single_option("--evidence-text", metavar="TEXT", help="The evidence itself.", hint=_JOIN)
 @click.option("--artifact", "artifacts", metavar="PATH|URL", multiple=True, help="Link a result. Repeats.")
-@click.option("--commit", "commits", metavar="REV", multiple=True, help="Link a commit.")
+@single_option(
+    "--commit", metavar="REV", help="Link a commit.", hint="Link the others with `gittrail op amend`."
+)
 @click.option("--promote", metavar="PATH", multiple=True, help="Copy a mission step's file to kitty-specs/.")
 @click.option("--junit", metavar="FILE", multiple=True, help="A JUnit test report. Repeats.")
 @click.option("--coverage", metavar="FILE", multiple=True, help="A Cobertura or LCOV report. Repeats.")
@@ -42,7 +48,7 @@ def command(
     evidence: str | None,
     evidence_text: str | None,
     artifacts: tuple[str, ...],
-    commits: tuple[str, ...],
+    commit: str | None,
     promote: tuple[str, ...],
     junit: tuple[str, ...],
     coverage: tuple[str, ...],
@@ -57,10 +63,6 @@ def command(
     """
     if op_id is not None and invocation_id not in (None, op_id):
         raise UsageError("Two different ids were given.", hint="Give the id once.")
-    if len(commits) > 1:
-        raise UsageError(
-            "--commit was given more than once.", hint="Link the others with `gittrail op amend`."
-        )
     if evidence is not None and evidence_text is not None:
         raise UsageError("An Op takes one piece of evidence.", hint="Give --evidence or --evidence-text.")
     content = None if evidence_text is None else os.fsencode(evidence_text)
@@ -69,7 +71,7 @@ def command(
         evidence_file=None if evidence == "-" else evidence,
         evidence=stdin.read_bytes(MAX_EVIDENCE_BYTES) if evidence == "-" else content,
         artifacts=artifacts,
-        commit=commits[0] if commits else None,
+        commit=commit,
         promote=promote,
         reason=reason,
         reports=Reports(junit, coverage, sarif, tokens),
