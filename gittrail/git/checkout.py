@@ -52,7 +52,7 @@ def operation_in_progress(repo: Repo) -> str | None:
     for marker, operation in _OPERATION_MARKERS.items():
         if (repo.git_dir / marker).exists():
             return operation
-    if (repo.git_dir / "reftable").is_dir():  # There these two markers are refs, not files.
+    if repo.uses_reftable:  # There these two markers are refs, not files.
         for marker in ("CHERRY_PICK_HEAD", "REVERT_HEAD"):
             if repo.attempt("rev-parse", "-q", "--verify", marker).returncode == 0:
                 return _OPERATION_MARKERS[marker]

@@ -47,7 +47,7 @@ class _Entry(NamedTuple):
 
 def reflog_size(repo: Repo) -> int:
     """Marks this moment in HEAD's log: its bytes, or its entries where it is not a file."""
-    if _is_reftable(repo):
+    if repo.uses_reftable:
         return int(repo.attempt("rev-list", "-g", "--count", "HEAD", "--").stdout or 0)
     with suppress(OSError):
         return (repo.git_dir / HEAD_LOG).stat().st_size
@@ -93,12 +93,8 @@ def paths_between(repo: Repo, old: str | None, new: str, excluding: Sequence[str
     return set(repo.fields("diff-tree", *options, old or empty_tree(repo), new, "--", *pathspecs))
 
 
-def _is_reftable(repo: Repo) -> bool:
-    return (repo.git_dir / "reftable").is_dir()
-
-
 def _entries_since(repo: Repo, start: str | None, size: int) -> int:
-    if _is_reftable(repo):
+    if repo.uses_reftable:
         return max(reflog_size(repo) - size, 0)
     with suppress(OSError), open(repo.git_dir / HEAD_LOG, "rb") as log:
         log.seek(size)

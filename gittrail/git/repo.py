@@ -86,6 +86,10 @@ class Repo:
             Path(top[0] if top else git_dir), Path(git_dir), Path(common_dir), object_format, bare=not top
         )
 
+    @property
+    def uses_reftable(self) -> bool:
+        return (self.git_dir / "reftable").is_dir()
+
     def use_hook_index(self) -> None:
         """Read the index of the commit being made: `git commit -a` hands its hooks a temporary one."""
         if index := os.environ.get("GIT_INDEX_FILE"):

@@ -17,6 +17,7 @@ from gittrail.ops.requests import MAX_LABEL_LENGTH, CloseRequest, OpenRequest, R
 from gittrail.ops.showing import show_op
 from gittrail.ops.tracing import show_trace
 from gittrail.trail.events import Json, Mode, Outcome
+from gittrail.trail.inert import printable
 from gittrail.trail.query import Query, select_ops
 from gittrail.trail.times import parse_moment
 from gittrail.trail.workspace import Workspace
@@ -159,7 +160,7 @@ def _caller(context: Context[Any, Any]) -> Caller:
     client = context.session.client_params
     name = client.client_info.name if client else ""
     host = next((host for host in HOSTS if host in name.lower()), detect_caller().host)
-    return Caller(host or "".join(filter(str.isprintable, name))[:MAX_LABEL_LENGTH] or "mcp")
+    return Caller(host or printable(name)[:MAX_LABEL_LENGTH] or "mcp")
 
 
 def _require_in_checkout(workspace: Workspace, typed: str) -> None:

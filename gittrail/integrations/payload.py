@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gittrail.errors import UsageError
 from gittrail.integrations.hosts import CLAUDE, COPILOT, CURSOR, Host
+from gittrail.trail.inert import printable
 
 MAX_PAYLOAD_BYTES = 64 * 2**20
 _MAX_LABEL_LENGTH = 250
@@ -109,4 +110,4 @@ def _text(value: object) -> str:
 
 
 def _label(value: object) -> str | None:
-    return "".join(filter(str.isprintable, _text(value)[:_MAX_LABEL_LENGTH])).strip() or None
+    return printable(_text(value)[:_MAX_LABEL_LENGTH]).strip() or None

@@ -10,6 +10,7 @@ from gittrail.ops.actor import Caller
 from gittrail.ops.closing import close_op
 from gittrail.ops.opening import open_op
 from gittrail.ops.requests import CloseRequest, OpenRequest
+from gittrail.ops.warnings import is_failure
 from gittrail.trail.changes import FileChange
 from gittrail.trail.events import Outcome
 from gittrail.trail.layout import TRAIL_DIR, op_id_of, record_path
@@ -44,7 +45,7 @@ def record_turn(
     request = _host_close(outcome, reason)._replace(commit=commit, artifacts=siblings, changes=changes)
     closed = close_op(workspace, opened.invocation_id, request)
     for warning in dict.fromkeys([*opened.warnings, *closed.warnings]):
-        if " failed: " in warning:  # The rest is advice for someone at a terminal.
+        if is_failure(warning):  # The rest is advice for someone at a terminal.
             log_hook_error(workspace, f"{turn.host} stop", warning)
     return closed.invocation_id
 

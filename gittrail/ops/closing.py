@@ -14,7 +14,7 @@ from gittrail.ops.commit_policy import CommitResult
 from gittrail.ops.committing import commit_trail_files, leave_uncommitted, op_message
 from gittrail.ops.deciding import UNDECIDED, ClosingDecision, decide_at_close
 from gittrail.ops.links import artifact_ref, link_events, linked_commit
-from gittrail.ops.own_op import op_to_close
+from gittrail.ops.own_op import op_to_close, opening_note
 from gittrail.ops.promotion import plan_promotion
 from gittrail.ops.propagation import propagate
 from gittrail.ops.recorded_work import remember_recorded
@@ -71,11 +71,11 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
     commit_link = linked_commit(workspace, request.commit)
 
     warnings = settings_warnings(home)
-    note = home.journal.note(OPEN_OPS, op.id) or {}
+    opener, note = opening_note(home, op.id)
     changes, linked, snapshot = request.changes, [], note.get("snapshot")
     with warn_on_failure("Reading what changed", warnings):
         if changes is None and snapshot:
-            changes = changes_since(home.repo, snapshot)
+            changes = changes_since(opener.repo, snapshot)
         if commit_link and request.changes is None:
             linked = linked_changes(home.repo, commit_link, snapshot, changes or [])
     if changes is None and not (snapshot or commit_link) and op.opened("mode_of_work") in EVIDENCE_MODES:
@@ -87,7 +87,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
     with locked(home.repo):
         if (again := TrailReader(home).op(op.id)).closures:  # Someone may have closed it while we looked.
             _require_open(again)
-        if (latest := home.journal.note(OPEN_OPS, op.id) or {}) != note:  # Or overridden its lane.
+        if (latest := opener.journal.note(OPEN_OPS, op.id) or {}) != note:  # Or overridden its lane.
             decided = _decide(home, op, request, latest, changes)
         warnings += decided.warnings
         completed = _completed(
@@ -97,9 +97,9 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
         evidence_files = [] if evidence is None else store_evidence(home, evidence, completed)
         promotion.apply()
         path = add_to_op(home, op.id, encode(events))
-        home.journal.drop_note(OPEN_OPS, op.id)
+        opener.journal.drop_note(OPEN_OPS, op.id)
         with warn_on_failure("The journal", warnings):
-            remember_recorded(home.journal, op, changes, request.outcome_source)
+            remember_recorded(opener.journal, op, changes, request.outcome_source)
             home.journal.shelter_copies()
         with warn_on_failure("Saving the decision trace", warnings):
             decided.save()

@@ -13,6 +13,7 @@ from gittrail.git.repo import Repo
 from gittrail.git.user_commit import user_is_committing, wait_for_user_commit
 from gittrail.ops.commit_policy import CommitResult, obstacle
 from gittrail.trail.frozen import frozen_content
+from gittrail.trail.inert import printable
 from gittrail.trail.layout import SPINES, op_id_of
 from gittrail.trail.op import Op
 from gittrail.trail.workspace import Workspace
@@ -36,8 +37,7 @@ def op_subject(op: Op, suffix: str = "") -> str:
 
 def _label(text: str | None) -> str:
     """Records come from anywhere, and a line break in one must not forge a trailer."""
-    text = text or "unknown"
-    return (text if text.isprintable() else "".join(filter(str.isprintable, text)))[:100]
+    return printable(text or "unknown")[:100]
 
 
 def op_message(op: Op, suffix: str = "") -> str:

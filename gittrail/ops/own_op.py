@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from gittrail.errors import AmbiguousOpError, OpNotFoundError
 from gittrail.git.checkout import read_status
 from gittrail.ops.actor import detect_caller
+from gittrail.trail.events import Json
 from gittrail.trail.journal import OPEN_OPS
 from gittrail.trail.layout import TRAIL_DIR, abbreviates, record_path
 from gittrail.trail.op import Op
@@ -26,6 +27,14 @@ def op_to_close(workspace: Workspace, op_id: str | None) -> tuple[Workspace, Op]
         if typed and len(away) == 1:
             return workspace, away[0]
         raise
+
+
+def opening_note(home: Workspace, op_id: str) -> tuple[Workspace, Json]:
+    """The checkout that opened the Op, and what it noted. A merge can bring an open record to another."""
+    if note := home.journal.note(OPEN_OPS, op_id):
+        return home, note
+    noted = ((other, note) for other in home.others if (note := other.journal.note(OPEN_OPS, op_id)))
+    return next(noted, (home, {}))
 
 
 def _bring_back(workspace: Workspace, ids: set[str]) -> list[Op]:

@@ -6,13 +6,20 @@ from contextlib import contextmanager
 from gittrail.errors import describe
 from gittrail.trail.workspace import Workspace
 
+_FAILED = " failed: "
+
 
 @contextmanager
 def warn_on_failure(step: str, warnings: list[str]) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # Even a bug there must not cost the record.
-        warnings.append(f"{step} failed: {describe(error)}")
+        warnings.append(f"{step}{_FAILED}{describe(error)}")
+
+
+def is_failure(warning: str) -> bool:
+    """Whether it reports a failed step, and not mere advice."""
+    return _FAILED in warning
 
 
 def settings_warnings(workspace: Workspace) -> list[str]:

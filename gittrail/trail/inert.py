@@ -20,6 +20,10 @@ def one_line(text: object, width: int | None = None) -> str:
     return f"{line[: width - 1]}…" if width and len(line) > width else line
 
 
+def printable(text: str) -> str:
+    return text if text.isprintable() else "".join(filter(str.isprintable, text))
+
+
 def json_text(value: object, indent: int | None = None) -> str:
     """The same value to a parser."""
     text = json.dumps(value, indent=indent) if indent else _encode(value)

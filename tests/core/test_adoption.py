@@ -93,3 +93,13 @@ def test_a_request_or_shell_line_in_the_programs_place_records_nothing(repo):
 
 def test_a_command_without_its_group_is_found(repo):
     assert "'op list'" in repo.error("list", status=2)["message"]
+
+
+def test_an_op_that_a_merge_brought_open_is_closed_with_its_worktrees_changes(repo, tmp_path):
+    linked = repo.worktree(tmp_path / "linked", "agent")
+    op = linked.open()
+    linked.commit(files={"vat.py": "RATE = round(0.2, 2)\n"})
+    repo.git("merge", "-q", "agent")
+    assert repo.close(op)["warnings"] == []
+    assert [file["path"] for file in repo.json("op", "show", op)["changed_files"]] == ["vat.py"]
+    assert repo.json("doctor", "ops")["open_ops"] == []
