@@ -16,10 +16,7 @@ def state(op: Op) -> str:
 
 def worked_until(op: Op) -> datetime | None:
     """The agent's own close. A sweep or an amendment comes later and says nothing of the work's length."""
-    for closure in op.closures:
-        if closure.kind == "close":
-            return parse_timestamp(closure.event.get("completed_at"))
-    return None
+    return parse_timestamp(op.agent_close.event.get("completed_at")) if op.agent_close else None
 
 
 def duration_seconds(op: Op) -> float | None:

@@ -26,26 +26,28 @@ def _finite(number: str) -> float | str:
 
 
 # NaN and infinity would make our own JSON output invalid.
-_decode = json.JSONDecoder(parse_constant=str, parse_float=_finite).decode
+_decode = json.JSONDecoder(parse_constant=str, parse_float=_finite).raw_decode
 
 
 class Closure(NamedTuple):
     event: Json
     path: str
+    kind: str
+    """`close`, `sweep` or `amendment`."""
+    details: Json
+    """What gittrail added to the event."""
+    amendment: Json
 
-    @property
-    def amendment(self) -> Json:
-        return _table(_table(self.event.get("gittrail")).get("amendment"))
+    @classmethod
+    def of(cls, event: Json, path: str) -> "Closure":
+        details = _table(event.get("gittrail"))
+        amendment = _table(details.get("amendment"))
+        kind = "amendment" if amendment else "sweep" if event.get("closed_by") == "doctor_sweep" else "close"
+        return cls(event, path, kind, details, amendment)
 
     @property
     def reason(self) -> str | None:
-        return _text((self.amendment or _table(self.event.get("gittrail"))).get("reason"))
-
-    @property
-    def kind(self) -> str:
-        if self.amendment:
-            return "amendment"
-        return "sweep" if self.event.get("closed_by") == "doctor_sweep" else "close"
+        return _text((self.amendment or self.details).get("reason"))
 
     def to_json(self) -> Json:
         fields = {key: _text(self.event.get(key)) for key in ("outcome", "closed_by", "completed_at")}
@@ -53,12 +55,23 @@ class Closure(NamedTuple):
 
 
 class Op:
-    __slots__ = ("artifacts", "closures", "commits", "damage", "files", "glossary", "id", "started")
+    __slots__ = (
+        "agent_close",
+        "artifacts",
+        "closures",
+        "commits",
+        "damage",
+        "files",
+        "glossary",
+        "id",
+        "started",
+    )
 
     def __init__(self, op_id: str) -> None:
         self.id = op_id
         self.started: Json = {}
         self.closures: list[Closure] = []
+        self.agent_close: Closure | None = None
         self.artifacts: list[str] = []
         self.commits: list[str] = []
         self.glossary: Json | None = None
@@ -90,8 +103,10 @@ class Op:
         if kind == "started":
             self.started = self.started or event
         elif kind == "completed":
-            if all(event != closure.event for closure in self.closures[-8:]):
-                self.closures.append(Closure(event, path))
+            if not self.closures or all(event != seen.event for seen in self.closures[-8:]):
+                self.closures.append(closure := Closure.of(event, path))
+                if closure.kind == "close" and not self.agent_close:
+                    self.agent_close = closure
         elif kind in ("artifact_link", "commit_link"):
             key, links = ("ref", self.artifacts) if kind == "artifact_link" else ("sha", self.commits)
             if not _text(event.get(key)):
@@ -136,23 +151,16 @@ class Op:
     @property
     def close_details(self) -> Json:
         """What gittrail added to the agent's close. Amendments leave it standing."""
-        return _table(self._agent_close.get("gittrail"))
-
-    @property
-    def _agent_close(self) -> Json:
-        for closure in self.closures:
-            if closure.kind == "close":
-                return closure.event
-        return {}
+        return self.agent_close.details if self.agent_close else {}
 
     @property
     def evidence_ref(self) -> str | None:
-        return _text(self._agent_close.get("evidence_ref"))
+        return _text(self.agent_close.event.get("evidence_ref")) if self.agent_close else None
 
     @property
     def decided(self) -> Json:
         """What the ledger decided at the close, as amendments have since updated it."""
-        later = [_table(closure.event.get("gittrail")) for closure in self.closures if closure.amendment]
+        later = [closure.details for closure in self.closures if closure.amendment]
         return {
             key: details[key]
             for details in (self.close_details, *later)
@@ -174,7 +182,11 @@ class Op:
     def changed_files(self) -> list[Json]:
         """What the close recorded as changed; each has a `path`."""
         files = _table(self.close_details.get("changes")).get("files")
-        return [file for file in files if _text(_table(file).get("path"))] if isinstance(files, list) else []
+        return [
+            file
+            for file in (files if isinstance(files, list) else ())
+            if isinstance(file, dict) and isinstance(path := file.get("path"), str) and path
+        ]
 
     @property
     def own_files(self) -> list[Json]:
@@ -245,10 +257,10 @@ def split_lines(content: bytes) -> list[bytes]:
 
 def parse_line(line: bytes) -> Json | None:
     try:
-        event = _decode(line.decode())
+        event, end = _decode(text := line.decode().strip(" \t\r\n"))
     except (ValueError, RecursionError):
         return None
-    if not isinstance(event, dict):
+    if not isinstance(event, dict) or end < len(text):
         return None
     return None if line.count(b"{") + line.count(b"[") > MAX_DEPTH and is_too_deep(event) else event
 

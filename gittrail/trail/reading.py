@@ -6,7 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 from gittrail.errors import AmbiguousOpError, OpNotFoundError
@@ -76,12 +76,10 @@ class TrailReader:
     def ops(self, ids: Iterable[str] | None = None) -> Iterator[Op]:
         """The given Ops, or all of them newest first, read as they are asked for."""
         remaining = iter(self.ids() if ids is None else ids)
-        while batch := list(islice(remaining, _BATCH if self._committed else 1)):
-            blobs = (
-                self._blobs([path for op_id in batch for path in self._paths(op_id)])
-                if self._committed
-                else {}
-            )
+        if not self._committed:
+            yield from map(self._assemble, remaining, repeat({}))
+        while batch := list(islice(remaining, _BATCH)):
+            blobs = self._blobs([path for op_id in batch for path in self._paths(op_id)])
             for op_id in batch:
                 yield self._assemble(op_id, blobs)
 
