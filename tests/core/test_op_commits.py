@@ -3,6 +3,8 @@
 import git
 import pytest
 
+from tests.support import KIND
+
 HOOKS = (
     *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"),
     *("reference-transaction", "post-index-change"),
@@ -39,8 +41,17 @@ def diverge(checkout):
     checkout.git("switch", "-q", "topic")
 
 
-def test_another_reader_sees_a_commit_of_the_record_alone_and_the_users_work_stays(repo):
-    work, before = start_user_work(repo), repo.head()
+def test_the_users_work_stays_as_it_is(repo):
+    work = start_user_work(repo)
+    op = repo.open()
+    assert verdict(repo, op) == ("committed", None)
+    assert repo.git("show", "--format=", "--name-status") == f"A\t{record(op)}"
+    assert user_work(repo) == work and repo.git("stash", "list") == ""
+
+
+@pytest.mark.skipif(KIND in ("sha256", "reftable"), reason="GitPython cannot read this kind of repository")
+def test_another_reader_sees_a_commit_of_the_record_alone(repo):
+    before = repo.head()
     op = repo.open("Fix it", "--profile", "implementer", "--action", "implement")
     sha = repo.close(op)["commit"]["sha"]
     with git.Repo(repo.path) as independent:
@@ -49,7 +60,6 @@ def test_another_reader_sees_a_commit_of_the_record_alone_and_the_users_work_sta
         assert commit.message == f"op(implementer): implement [{op[:8]}]\n\nOp-Id: {op}\n"
         assert list(commit.stats.files) == [record(op)]
         assert commit.tree[record(op)].data_stream.read().decode() == repo.read(record(op))
-    assert user_work(repo) == work and repo.git("stash", "list") == ""
     assert "op(implementer)" in repo.git("reflog", "-1", "HEAD")
 
 

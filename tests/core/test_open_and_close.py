@@ -4,7 +4,6 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import git
 import pytest
 
 from tests.support import BIN, SEED_ID, Checkout, completed, lines, op_id, started
@@ -35,18 +34,6 @@ def test_an_op_stays_open_and_uncommitted_until_it_is_closed(repo):
     op = repo.open()
     assert repo.json("op", "list")[0]["status"] == "open"
     assert (repo.head(), repo.status()) == (before, [f"?? kitty-ops/{op}.jsonl"])
-
-
-def test_the_op_commit_holds_the_record_alone(repo):
-    op = repo.open("x", "--action", "review")
-    result = repo.close(op)
-    commit = git.Repo(repo.path).head.commit
-    profile = repo.events(op)[0]["profile_id"]
-    assert result["commit"]["sha"] == commit.hexsha
-    assert commit.summary == f"op({profile}): review [{op[:8]}]"
-    assert commit.trailers_dict == {"Op-Id": [op]}
-    assert list(commit.stats.files) == [f"kitty-ops/{op}.jsonl"]
-    assert repo.status() == []
 
 
 def test_the_model_is_recorded_only_when_stated(repo):
