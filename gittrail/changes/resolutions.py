@@ -7,7 +7,7 @@ from gittrail.base.layout import OWN_DIRS
 from gittrail.changes.alignment import align
 from gittrail.changes.marks import split_marks
 from gittrail.changes.snapshot import ABSENT, Version, versions_in_commit, versions_on_disk
-from gittrail.git.moves import Join, paths_between
+from gittrail.git.log.moves import Join, paths_between
 from gittrail.git.repo import Repo
 
 

@@ -11,7 +11,7 @@ from gittrail.changes.record import FileChange
 from gittrail.changes.resolutions import Resolved, resolved_in_commit, resolved_on_disk
 from gittrail.changes.snapshot import ABSENT, Snapshot, Version, stamp, versions_in_commit, versions_on_disk
 from gittrail.git.checkout import Status, read_status
-from gittrail.git.moves import Move, head_moves, join_of, join_under_way, paths_between
+from gittrail.git.log.moves import Move, head_moves, join_of, join_under_way, paths_between
 from gittrail.git.refs import find_commit, is_ancestor
 from gittrail.git.repo import Repo
 
@@ -43,7 +43,7 @@ def linked_changes(
     """What a commit changed, unless it was made here since the snapshot or `seen` holds that already."""
     if snapshot and _was_made_since(repo, snapshot, commit):
         return []
-    from gittrail.git.filelog import read_commit
+    from gittrail.git.log.filelog import read_commit
 
     parents = read_commit(repo, commit).parents
     parent = next(iter(parents), None)

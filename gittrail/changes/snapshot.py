@@ -15,7 +15,7 @@ from gittrail.changes.disk import (
 from gittrail.changes.marks import marks_of
 from gittrail.changes.relevance import by_relevance
 from gittrail.git.checkout import read_status
-from gittrail.git.moves import reflog_size
+from gittrail.git.log.moves import reflog_size
 from gittrail.git.objects import object_id, read_blobs
 from gittrail.git.repo import Repo
 

@@ -115,3 +115,10 @@ def index_entries(repo: Repo, paths: Sequence[str], stage: int = 0) -> dict[str,
         if int(found) == stage:
             entries[path] = Entry(mode, oid)
     return entries
+
+
+def is_shipped(repo: Repo, folder: str) -> bool:
+    """Whether git tracks anything in `folder`, or a submodule above it, in any letter case."""
+    wanted = f"{folder.lower()}/"
+    tracked = repo.fields("ls-files", "-z", "--", f":(top,literal,icase){folder.partition('/')[0]}")
+    return any(path.lower().startswith(wanted) or wanted.startswith(f"{path.lower()}/") for path in tracked)

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from gittrail.base.system import program
 from gittrail.errors import GitError
-from gittrail.git.hook_config import hooks_off
+from gittrail.git.config import hooks_off
 from gittrail.git.repo import Completed, Repo
 
 _ATOMIC_PIPE_BYTES = 512  # The least that POSIX promises.

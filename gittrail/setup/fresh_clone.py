@@ -13,7 +13,7 @@ def install_in_fresh_clone(workspace: Workspace) -> None:
     repo = workspace.repo
     if not (workspace.top / SETTINGS_FILE).exists():
         return
-    from gittrail.git.hook_config import hooks_folder
+    from gittrail.git.config import hooks_folder
     from gittrail.setup.hooks import install_hooks
     from gittrail.setup.merge_driver import install_merge_driver, merge_driver_installed
     from gittrail.trail.lock import locked

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gittrail.base import files
-from gittrail.git.hook_config import hooks_folder
+from gittrail.git.config import hooks_folder
 from gittrail.setup.fresh_clone import note_hooks_decided
 from gittrail.setup.hooks_managers import manager_of, read_script
 from gittrail.setup.hooks_shim import EARLIER_SUFFIX, MARKER, finds_gittrail, shim_text

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gittrail.base.files import read_plain
-from gittrail.git.hook_config import declared_hooks
+from gittrail.git.config import declared_hooks
 from gittrail.git.objects import index_entries
 from gittrail.git.repo import Repo
 

@@ -10,7 +10,7 @@ from gittrail.gate.spines.growth import rows_of, with_rows
 from gittrail.gate.spines.merging import merge_sides, replay
 from gittrail.gate.spines.rows import row_check
 from gittrail.git.commit import store_files
-from gittrail.git.hook_config import current_value, remove_local_section, set_local
+from gittrail.git.config import current_value, remove_local_section, set_local
 from gittrail.git.index import stage
 from gittrail.git.objects import object_ids, read_objects
 from gittrail.git.pending import heads_being_merged

@@ -16,8 +16,8 @@ from gittrail.base import files
 from gittrail.base.jsonl import Json, parse_line
 from gittrail.base.layout import TRAIL_DIR, WORKING_DATA_DIR, is_within
 from gittrail.errors import WriteFailedError
+from gittrail.git.objects import is_shipped
 from gittrail.git.repo import Repo
-from gittrail.git.shipped import is_shipped
 
 OPEN_OPS = "open"
 """The kind of note that each Op has from its open to its close."""

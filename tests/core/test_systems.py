@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from gittrail.base.system import real_path
-from gittrail.git.filelog import read_commit
+from gittrail.git.log.filelog import read_commit
 
 on_windows = pytest.mark.skipif(os.name != "nt", reason="Only Windows behaves so.")
 

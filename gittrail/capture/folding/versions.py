@@ -6,8 +6,8 @@ from gittrail.base.layout import OWN_DIRS
 from gittrail.capture.folding.claims import MISSING, Lines
 from gittrail.capture.observing.contents import followed_marks
 from gittrail.changes.disk import MAX_HASHED_FILE_BYTES
-from gittrail.git.filelog import read_commit
-from gittrail.git.moves import paths_between
+from gittrail.git.log.filelog import read_commit
+from gittrail.git.log.moves import paths_between
 from gittrail.git.objects import read_blob
 from gittrail.git.repo import Repo
 

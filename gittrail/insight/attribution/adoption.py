@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from gittrail.config.settings import SETTINGS_FILE
-from gittrail.git.filelog import latest_commits
+from gittrail.git.log.filelog import latest_commits
 from gittrail.git.objects import object_ids, read_blob
 from gittrail.git.refs import find_commit
 from gittrail.git.repo import Repo

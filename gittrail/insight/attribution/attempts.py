@@ -7,7 +7,7 @@ from typing import Literal
 from gittrail.base.layout import OWN_DIRS, is_within
 from gittrail.changes.presence import has_lines
 from gittrail.changes.prints import WITHHELD, WORDLESS
-from gittrail.git.filelog import Commit, changed_files
+from gittrail.git.log.filelog import Commit, changed_files
 from gittrail.insight.attribution.attributor import Attributor
 from gittrail.insight.attribution.reverts import reverts_of, takes_back
 from gittrail.insight.attribution.sources import RecordedEdit, Sources

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from gittrail.changes.presence import is_brought
 from gittrail.changes.prints import Text
-from gittrail.git.blame import BlamedLine, Origin, blame
-from gittrail.git.filelog import ChangedFile
+from gittrail.git.log.blame import BlamedLine, Origin, blame
+from gittrail.git.log.filelog import ChangedFile
 from gittrail.insight.attribution.commit_links import CommitLinks
 from gittrail.insight.attribution.lookup import is_agents
 from gittrail.insight.attribution.matching.edits import EditsByFile

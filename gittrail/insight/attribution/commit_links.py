@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from gittrail.base.layout import ID, TRAIL_DIR, is_within, op_id_of
-from gittrail.git.filelog import Commit, paths_written, read_stored_commit
+from gittrail.git.log.filelog import Commit, paths_written, read_stored_commit
 from gittrail.git.repo import Repo
 from gittrail.insight.attribution.declarations import declared_agent
 from gittrail.insight.attribution.lookup import SHORTEST_COMMIT_LINK

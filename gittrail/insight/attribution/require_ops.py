@@ -11,8 +11,8 @@ from gittrail.changes.alignment import align
 from gittrail.changes.prints import WORDLESS, Text, is_trivial
 from gittrail.config.settings import SETTINGS_FILE, RequireOpsSettings
 from gittrail.gate.verdict import Verdict, Violation, short
-from gittrail.git.blame import BlamedLine
-from gittrail.git.filelog import ChangedFile, Commit, changed_files, commits_touching
+from gittrail.git.log.blame import BlamedLine
+from gittrail.git.log.filelog import ChangedFile, Commit, changed_files, commits_touching
 from gittrail.insight.attribution.adoption import is_adoption, is_wiring
 from gittrail.insight.attribution.attributor import Attributor, Authorship
 from gittrail.insight.attribution.commit_links import ops_brought

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gittrail.base.layout import OWN_DIRS
 from gittrail.changes.presence import is_brought
 from gittrail.changes.record import FileChange
-from gittrail.git.filelog import Commit, changed_files, commits_touching, read_stored_commit
+from gittrail.git.log.filelog import Commit, changed_files, commits_touching, read_stored_commit
 from gittrail.git.refs import find_commit, is_ancestor
 from gittrail.git.repo import MOST_PATHSPECS
 from gittrail.insight.attribution.sources import Sources

@@ -11,8 +11,8 @@ from gittrail.base.layout import OWN_DIRS
 from gittrail.base.progress import tracked
 from gittrail.changes.prints import Text
 from gittrail.errors import UsageError
-from gittrail.git.blame import BlamedLine, Origin, blame
-from gittrail.git.filelog import ChangedFile, changed_files
+from gittrail.git.log.blame import BlamedLine, Origin, blame
+from gittrail.git.log.filelog import ChangedFile, changed_files
 from gittrail.git.refs import merge_base, resolve_commit
 from gittrail.insight.attribution.attributor import Attributor, Authorship
 from gittrail.insight.attribution.commit_links import ops_brought

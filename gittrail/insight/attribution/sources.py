@@ -9,9 +9,9 @@ from gittrail.changes.locating import Recorded
 from gittrail.changes.prints import Text
 from gittrail.changes.record import FileChange
 from gittrail.changes.snapshot import content_on_disk
-from gittrail.git.blame import Origin
-from gittrail.git.filelog import FileVersion, file_versions, shallow_commits
 from gittrail.git.filters import as_stored, lfs_pointers
+from gittrail.git.log.blame import Origin
+from gittrail.git.log.filelog import FileVersion, file_versions, shallow_commits
 from gittrail.git.objects import in_index, object_id, object_ids, read_blob
 from gittrail.git.refs import find_commit, resolve_commit
 from gittrail.git.repo import excluded, literal

@@ -11,7 +11,7 @@ from gittrail.changes.prints import Text
 from gittrail.changes.record import LineRange
 from gittrail.changes.snapshot import content_on_disk
 from gittrail.errors import GitError, UsageError
-from gittrail.git.blame import BlamedLine, Origin, blame
+from gittrail.git.log.blame import BlamedLine, Origin, blame
 from gittrail.git.objects import list_files
 from gittrail.insight.attribution.attributor import Attributed, Attributor, Authorship
 from gittrail.insight.attribution.matching.lookalikes import anchors_of

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Literal, get_args
 
 from gittrail.base.layout import OWN_DIRS, is_within
-from gittrail.git.blame import Origin
-from gittrail.git.filelog import ChangedFile, changed_files, read_commit
+from gittrail.git.log.blame import Origin
+from gittrail.git.log.filelog import ChangedFile, changed_files, read_commit
 from gittrail.git.objects import read_tree
 from gittrail.git.refs import find_commit
 from gittrail.insight.attribution.answers import Attempt, Blame, OpBehind, ShownCommit, Why

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from gittrail.base.arguments import check_choice
 from gittrail.base.text import clean, json_text
-from gittrail.git.naming import repository_name
+from gittrail.git.config import repository_name
 from gittrail.ops.propagation.otlp_spans import export_request, op_span
 from gittrail.trail.queries.query import Query, select_ops
 from gittrail.trail.record.details import named

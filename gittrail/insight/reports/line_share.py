@@ -5,8 +5,8 @@ from typing import TypedDict
 
 from gittrail.base.layout import OWN_DIRS
 from gittrail.errors import GitError
-from gittrail.git.filelog import changed_files
-from gittrail.git.numstat import is_partial_clone
+from gittrail.git.log.filelog import changed_files
+from gittrail.git.log.numstat import is_partial_clone
 from gittrail.git.refs import find_commit
 from gittrail.insight.attribution.shares import LineCounts, line_shares
 from gittrail.insight.reports.request import ReportRequest

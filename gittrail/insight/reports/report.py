@@ -6,7 +6,7 @@ from functools import partial
 
 from gittrail.base.times import now
 from gittrail.errors import CannotCheckError
-from gittrail.git.naming import repository_name
+from gittrail.git.config import repository_name
 from gittrail.git.objects import object_ids
 from gittrail.git.refs import find_commit, merge_base, resolve_commit
 from gittrail.git.repo import Repo

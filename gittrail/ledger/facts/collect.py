@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from gittrail.changes.snapshot import Snapshot
 from gittrail.config.ledger import MOST_COMMITS_COUNTED
 from gittrail.errors import GittrailError, WriteFailedError
-from gittrail.git.activity import commits_behind, only_commits_since
+from gittrail.git.log.activity import commits_behind, only_commits_since
 from gittrail.ledger.engine.facts import RequestFacts, SourceHealth, TraceFacts
 from gittrail.ledger.engine.slices import covered, overlap
 from gittrail.ledger.facts.named_paths import path_like_words

@@ -10,7 +10,7 @@ from gittrail.base.jsonl import parse_line
 from gittrail.base.layout import OWN_DIRS
 from gittrail.base.shapes import fitted
 from gittrail.errors import WriteFailedError
-from gittrail.git.numstat import FileStat, commit_stats, is_partial_clone, latest_commits
+from gittrail.git.log.numstat import FileStat, commit_stats, is_partial_clone, latest_commits
 from gittrail.ledger.engine.facts import FileCount, UsualSizes
 from gittrail.ledger.engine.sizes import size_of, usual_among
 from gittrail.trail.workspace import Workspace

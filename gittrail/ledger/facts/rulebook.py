@@ -9,7 +9,7 @@ from gittrail.base.layout import is_op_id
 from gittrail.config.ledger import LedgerSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import WriteFailedError
-from gittrail.git.activity import refs_stamp
+from gittrail.git.log.activity import refs_stamp
 from gittrail.git.objects import list_files
 from gittrail.git.refs import CONVENTIONAL_PRIMARIES, find_primary
 from gittrail.governance.glossary import Glossary, Scan

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from gittrail.base.layout import OWN_DIRS, TRAIL_DIR
-from gittrail.git.activity import files_of_commits, recent_commits, tracked_files
+from gittrail.git.log.activity import files_of_commits, recent_commits, tracked_files
 from gittrail.ledger.engine.facts import ScopeEntry
 from gittrail.ledger.engine.paths import is_test
 from gittrail.ledger.engine.slices import covered

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from gittrail.git.activity import tracked_files
+from gittrail.git.log.activity import tracked_files
 from gittrail.ledger.engine.facts import FileCount, ScopeEntry, TraceFacts
 from gittrail.ledger.engine.paths import is_test, wants_tests
 from gittrail.ledger.engine.sizes import FLOORS, size_of

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from gittrail.config.ledger import MOST_FILES_LISTED
 from gittrail.errors import UsageError
-from gittrail.git.activity import files_in
 from gittrail.git.history import shallow_boundaries
-from gittrail.git.numstat import CommitStat, latest_commits, list_commits
+from gittrail.git.log.activity import files_in
+from gittrail.git.log.numstat import CommitStat, latest_commits, list_commits
 from gittrail.ledger.engine.decide import Rules
 from gittrail.ledger.engine.facts import RequestFacts, TraceFacts
 from gittrail.ledger.engine.sizes import size_of, usual_among

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gittrail.base.layout import OWN_DIRS
 from gittrail.base.progress import tracked
 from gittrail.changes.presence import work_is_in
-from gittrail.git.numstat import CommitStat, EditedLine, commit_stats, edited_lines, list_commits
+from gittrail.git.log.numstat import CommitStat, EditedLine, commit_stats, edited_lines, list_commits
 from gittrail.git.repo import Repo
 from gittrail.ledger.engine.paths import is_source
 from gittrail.ledger.review.comparing import Judgement

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypedDict
 
 from gittrail.base.layout import OWN_DIRS
 from gittrail.git.history import fork_points
-from gittrail.git.numstat import range_stat
+from gittrail.git.log.numstat import range_stat
 from gittrail.git.objects import empty_tree
 from gittrail.ledger.engine.facts import FileCount, TraceFacts
 from gittrail.ledger.engine.lanes import (

@@ -10,7 +10,7 @@ from gittrail.base.arguments import check_choice, check_count
 from gittrail.base.layout import abbreviates
 from gittrail.changes.presence import work_is_in
 from gittrail.errors import AmbiguousOpError, GittrailError, OpNotFoundError, WriteFailedError
-from gittrail.git.activity import landings_on
+from gittrail.git.log.activity import landings_on
 from gittrail.ledger.engine.stages import LANES
 from gittrail.ledger.live.deciding import open_trace
 from gittrail.ledger.live.ending import ENDINGS, add_completion

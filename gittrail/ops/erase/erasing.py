@@ -20,7 +20,7 @@ from gittrail.base.layout import (
 from gittrail.base.times import now
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import GittrailError, UsageError
-from gittrail.git.filelog import commits_touching
+from gittrail.git.log.filelog import commits_touching
 from gittrail.git.objects import list_files, read_file
 from gittrail.git.refs import find_commit
 from gittrail.ops.commits.committing import leave_uncommitted

@@ -8,7 +8,7 @@ from gittrail.base.jsonl import encode
 from gittrail.base.layout import PROPAGATION_ERRORS
 from gittrail.base.times import now
 from gittrail.errors import UsageError, describe
-from gittrail.git.local_config import own_settings
+from gittrail.git.config import own_settings
 from gittrail.privacy.policy import Privacy
 from gittrail.trail.record.events import Event
 from gittrail.trail.workspace import Workspace
@@ -31,7 +31,7 @@ def propagate(workspace: Workspace, batches: Sequence[tuple[Event, list[Event]]]
     names = settings.get("propagate", "").replace(",", " ").split()
     if not names or names[0].lower() in ("false", "no", "off", "0"):
         return
-    from gittrail.git.naming import repository_name
+    from gittrail.git.config import repository_name
     from gittrail.ops.propagation.policy import project
 
     privacy = workspace.privacy

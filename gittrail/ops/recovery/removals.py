@@ -9,7 +9,7 @@ from gittrail.base.times import parse_timestamp
 from gittrail.config.gate import DELETED, Correction
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.corrections import covers
-from gittrail.git.filelog import file_versions
+from gittrail.git.log.filelog import file_versions
 from gittrail.git.objects import read_objects
 from gittrail.ops.recovery.journal_lines import EventKey
 from gittrail.trail.evidence import evidence_hash

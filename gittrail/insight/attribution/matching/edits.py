@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 from posixpath import basename
 
 from gittrail.changes.prints import ANY_LENGTH, EDGE, HASH_DIGITS, WITHHELD, WORDLESS, Text
-from gittrail.git.blame import Origin
+from gittrail.git.log.blame import Origin
 from gittrail.insight.attribution.lookup import FORMAT_1, HAS_WORDS, LINKED, keys_of, samples
 from gittrail.insight.attribution.sources import RecordedEdit, Sources
 

@@ -6,8 +6,8 @@ from functools import cached_property
 from gittrail.changes.alignment import align
 from gittrail.changes.blocks import Match
 from gittrail.changes.prints import Text
-from gittrail.git.blame import Origin
-from gittrail.git.filelog import FileVersion, last_change
+from gittrail.git.log.blame import Origin
+from gittrail.git.log.filelog import FileVersion, last_change
 from gittrail.git.refs import is_ancestor
 from gittrail.insight.attribution.commit_links import ops_brought
 from gittrail.insight.attribution.sources import RecordedEdit, Sources

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gittrail.changes.blocks import Match
 from gittrail.changes.prints import WORDLESS, Seeds, Text
-from gittrail.git.blame import Origin
+from gittrail.git.log.blame import Origin
 from gittrail.insight.attribution.matching.edits import FileEdits
 from gittrail.insight.attribution.matching.landing import FileCommit
 from gittrail.insight.attribution.matching.moved_lines import moved_lines

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 
 from gittrail.changes.prints import WORDLESS, Text
-from gittrail.git.blame import BlamedLine
+from gittrail.git.log.blame import BlamedLine
 
 _WORD = re.compile(rb"[\w\x80-\xff]")
 _MOST_LINES_UP = 2000

@@ -4,7 +4,7 @@ from gittrail.changes.alignment import align
 from gittrail.changes.marks import layout_of, without_layout
 from gittrail.changes.prints import WORDLESS, Text
 from gittrail.changes.record import runs_of
-from gittrail.git.blame import BlamedLine, Origin, blame
+from gittrail.git.log.blame import BlamedLine, Origin, blame
 from gittrail.git.refs import is_ancestor
 from gittrail.insight.attribution.sources import Sources
 

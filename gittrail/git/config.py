@@ -1,5 +1,7 @@
-"""The git configuration that hooks and the merge driver depend on."""
+"""Reads and sets git's configuration: hooks, the merge driver and the remote."""
 
+import os
+import re
 from pathlib import Path
 
 from gittrail.git.repo import NO_HOOKS, Repo
@@ -37,3 +39,19 @@ def set_local(repo: Repo, key: str, value: str) -> None:
 
 def remove_local_section(repo: Repo, section: str) -> None:
     repo.run("config", "--local", "--remove-section", section, ok=(0, 128))  # 128: there is none.
+
+
+def own_settings(repo: Repo, section: str) -> dict[str, str]:
+    """A section of `.git/config` itself. Includes are not followed, since they can name a tracked file."""
+    file = str(repo.common_dir / "config")
+    entries = repo.fields(
+        "config", "--file", file, "--no-includes", "-z", "--get-regexp", rf"^{section}\.", ok=(0, 1)
+    )
+    return dict(entry.removeprefix(f"{section}.").partition("\n")[::2] for entry in entries)
+
+
+def repository_name(repo: Repo) -> str:
+    """As origin names it, so that every clone and worktree agrees; else the folder's name."""
+    folder = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
+    place = os.path.normpath(repo.config("remote.origin.url") or folder.name)
+    return re.split(r"[/:\\]", re.sub(r"[?#].*|/*(\.git)?$", "", place))[-1] or folder.name

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gittrail.git.activity import NOT_OP_COMMITS
+from gittrail.git.log.activity import NOT_OP_COMMITS
 from gittrail.git.repo import PLAIN_LOG, Repo, excluded
 
 _DIFF = ("-M", "--no-textconv", "--diff-algorithm=myers", "--no-relative", "--no-color")

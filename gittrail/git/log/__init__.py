@@ -1,0 +1,1 @@
+"""Asks what earlier commits did to files and lines."""
