@@ -1,9 +1,9 @@
 """The decision ledger's part of the API."""
 
-import os
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
+from gittrail.api.trail import StrPath, optional_path
 from gittrail.ledger.review.reading import DamagedRow, ShownTrace, TraceSummary, list_traces, show_trace
 from gittrail.ledger.review.replaying import Replay, replay
 from gittrail.ledger.review.verifying import Verification, verify_traces
@@ -50,7 +50,7 @@ class Traces:
         stage: str | None = None,
         since: datetime | None = None,
         commits: str | None = None,
-        rules: str | os.PathLike[str] | None = None,
+        rules: StrPath | None = None,
     ) -> Replay:
         """Decides again: one trace, a range of commits, or else every trace since a time."""
         return replay(
@@ -59,5 +59,5 @@ class Traces:
             stage=stage,
             since=since and since.astimezone(),
             commits=commits,
-            rules=None if rules is None else os.fspath(rules),
+            rules=optional_path(rules),
         )

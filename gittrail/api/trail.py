@@ -60,7 +60,7 @@ class Trail:
         """Records the start of an Op."""
         scope = _paths(paths)
         asked = OpenRequest(
-            request, profile, action, mode, actor, model, mission, wp, scope, _path(spec), dry_run
+            request, profile, action, mode, actor, model, mission, wp, scope, optional_path(spec), dry_run
         )
         return open_op(self._checkout(), asked)
 
@@ -83,7 +83,7 @@ class Trail:
         """Records how an Op ended, and commits its record. `evidence` is a file."""
         request = CloseRequest(
             outcome,
-            evidence_file=_path(evidence),
+            evidence_file=optional_path(evidence),
             evidence=None if evidence_text is None else evidence_text.encode(errors="replace"),
             artifacts=_paths(artifacts),
             commit=commit,
@@ -151,7 +151,7 @@ class Trail:
             lane=lane,
             since=since and since.astimezone(),
             until=until and until.astimezone(),
-            path=_path(path),
+            path=optional_path(path),
             grep=grep,
             ref=ref,
         )
@@ -281,7 +281,7 @@ class Trail:
         return self._workspace().with_work_tree()
 
 
-def _path(path: StrPath | None) -> str | None:
+def optional_path(path: StrPath | None) -> str | None:
     return None if path is None else os.fspath(path)
 
 

@@ -34,8 +34,12 @@ _LAST_DAY = 2_932_896
 
 
 def id_number(ulid: str) -> int:
-    """Of a whole id, or of its start: the first ten characters are its time in milliseconds."""
     return int(ulid.translate(_CROCKFORD), 32)
+
+
+def id_time(ulid: str) -> int:
+    """When the id was made, in milliseconds since 1970."""
+    return id_number(ulid[:10])
 
 
 def spelled_id(milliseconds: int, ten_bytes: bytes) -> str:
@@ -45,7 +49,7 @@ def spelled_id(milliseconds: int, ten_bytes: bytes) -> str:
 
 def dated_folder(base: str, ulid: str) -> str:
     """`base/YYYY/MM/DD`, by the id's time in UTC."""
-    return base + _day_path(id_number(ulid[:10]) // 86_400_000)
+    return base + _day_path(id_time(ulid) // 86_400_000)
 
 
 @lru_cache(maxsize=64)
@@ -93,6 +97,11 @@ def abbreviates(typed: str, op_id: str) -> bool:
     """Whether `typed` is the start or the end of the id, in either case."""
     fragment = typed.strip().upper()
     return op_id.startswith(fragment) or op_id.endswith(fragment)
+
+
+def is_own(path: str) -> bool:
+    """Whether it is in a folder that gittrail writes, and so is no part of anyone's work."""
+    return any(is_within(path, folder) for folder in OWN_DIRS)
 
 
 def is_within(path: str, folder: str) -> bool:

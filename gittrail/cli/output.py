@@ -24,6 +24,10 @@ def note(text: str, *, label: str | None = None, colour: str | None = None) -> N
     sys.stderr.flush()
 
 
+def hint(text: str) -> None:
+    note(text, label="hint", colour="cyan")
+
+
 def note_cut(shown: int) -> None:
     note(f"The list stops at the newest {shown:,}. Add --all to see the rest.", label="note")
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gittrail import __version__
+from gittrail.base import files
+from gittrail.errors import WriteFailedError
 
 T = TypeVar("T")
 KEPT_ENTRIES = 64
@@ -37,11 +39,8 @@ def cached(folder: Path, content: bytes, build: Callable[[bytes], T]) -> T:
         remembered: T = _DataUnpickler(stream).load()
         return remembered
     value = build(content)
-    with suppress(OSError):  # A read-only git directory only costs time.
-        folder.mkdir(parents=True, exist_ok=True)
+    with suppress(OSError, WriteFailedError):  # A read-only git directory only costs time.
+        files.replace(folder, entry.name, pickle.dumps(value))
         for old in sorted(folder.iterdir(), key=os.path.getmtime)[:-KEPT_ENTRIES]:
             old.unlink()
-        draft = entry.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(pickle.dumps(value))
-        draft.replace(entry)
     return value

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from gittrail.git.objects import read_blobs
 from gittrail.git.repo import Repo, nul_joined
 
-_CONVERSIONS = ("filter", "ident", "working-tree-encoding")
+CONVERSIONS = ("filter", "ident", "working-tree-encoding")
 _LFS_POINTER = b"version https://git-lfs."
 _MOST_BYTES = 64 * 2**20
 
@@ -16,12 +16,7 @@ def as_stored(repo: Repo, contents: Mapping[str, bytes]) -> dict[str, bytes]:
     """A file that git does not convert, or whose filter fails, keeps the content that is given."""
     if not contents:
         return {}
-    fields = repo.fields("check-attr", "-z", "--stdin", *_CONVERSIONS, stdin=nul_joined(list(contents)))
-    converted = {
-        path
-        for path, value in zip(fields[::3], fields[2::3], strict=True)
-        if value not in ("unspecified", "unset")
-    }
+    converted = with_conversions(repo, list(contents))
     converted.update(path for path, content in contents.items() if b"\r\n" in content[:8000])
     paths = [
         path
@@ -29,6 +24,13 @@ def as_stored(repo: Repo, contents: Mapping[str, bytes]) -> dict[str, bytes]:
         if "\n" not in path and (repo.top / path).is_file() and not (repo.top / path).is_symlink()
     ]
     return {**contents, **(_cleaned(repo, paths) if paths else {})}
+
+
+def with_conversions(repo: Repo, paths: list[str]) -> set[str]:
+    """The paths for which an attribute makes git store other bytes than the disk has."""
+    fields = repo.fields("check-attr", "-z", "--stdin", *CONVERSIONS, stdin=nul_joined(paths))
+    answers = zip(fields[::3], fields[2::3], strict=True)
+    return {path for path, value in answers if value not in ("unspecified", "unset")}
 
 
 def lfs_pointers(repo: Repo, paths: Iterable[str]) -> dict[str, bytes]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from gittrail.base.files import list_folder, read_plain, too_large
 from gittrail.config.cache import cached
 from gittrail.errors import InvalidFileError
-from gittrail.git.objects import list_files, read_blobs
+from gittrail.git.objects import LINK_MODE, list_files, read_blobs
 from gittrail.governance.glossary import Term
 from gittrail.governance.profiles import BUILT_IN, Profile
 from gittrail.trail.workspace import Workspace
@@ -21,7 +21,7 @@ GLOSSARIES_DIR = ".kittify/glossaries"
 CHARTER_FILES = (".kittify/charter/charter.md", ".kittify/charter/charter.yaml")
 MAX_FILE_BYTES = 4 * 2**20
 MAX_FOLDER_BYTES = 16 * 2**20
-_LINK_MODE = "120000"
+
 
 Rows = tuple[list[tuple[Any, ...]], list[str]]
 """Plain tuples, which the cache can hold, and the problems met."""
@@ -84,7 +84,7 @@ def _load(
         if name.lower().endswith(suffixes) and not name.startswith(".") and "/" not in name
     ]
     # A committed link holds only its target's name, so it is followed on disk.
-    oids = {path: entries[path].oid for path in paths if commit and entries[path].mode != _LINK_MODE}
+    oids = {path: entries[path].oid for path in paths if commit and entries[path].mode != LINK_MODE}
     blobs = read_blobs(
         workspace.repo, list(oids.values()), each=MAX_FILE_BYTES, total=MAX_FOLDER_BYTES + MAX_FILE_BYTES
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from gittrail.base.layout import TRAIL_DIR, abbreviates
+from gittrail.base.text import one_line
 from gittrail.errors import AmbiguousOpError, OpNotFoundError
 from gittrail.git.checkout import read_status
 from gittrail.trail.caller import detect_caller
@@ -41,16 +42,13 @@ def _bring_back(workspace: Workspace, ids: set[str]) -> list[Op]:
     here, found = TrailReader(workspace), dict[str, Op]()
     missing = [op_id for op_id in ids if not here.has(op_id)]
     for commit in distinct_trees(workspace.repo, TRAIL_DIR) if missing else ():
-        there = TrailReader(workspace, commit)
-        found |= {
-            op.id: op for op in there.ops(filter(there.has, missing)) if op.closures or op.id not in found
-        }
+        there = TrailReader(workspace, commit).existing(missing)
+        found |= {op.id: op for op in there if op.closures or op.id not in found}
     return list(found.values())
 
 
 def _own_open_op(workspace: Workspace, away: list[Op]) -> Op:
-    reader = TrailReader(workspace)
-    opened_here = reader.ops(filter(reader.has, noted_ids(workspace)))
+    opened_here = TrailReader(workspace).existing(noted_ids(workspace))
     session = detect_caller().session
     own = _open_in(session, opened_here) or _open_in(session, away)
     listed = own or list(select_ops(workspace, Query(status="open")))
@@ -61,9 +59,7 @@ def _own_open_op(workspace: Workspace, away: list[Op]) -> Op:
         return own[0]
     listed = own or listed
     opener = "This session" if session else "This checkout"
-    lines = "".join(
-        f"\n  {op.id}  {' '.join((op.opened('request_text') or '').split())[:60]}" for op in listed[:20]
-    )
+    lines = "".join(f"\n  {op.id}  {one_line(op.opened('request_text'))[:60]}" for op in listed[:20])
     raise AmbiguousOpError(
         f"{opener} opened {len(own) or 'none'} of the open Ops:{lines}",
         hint="Give the id of the one to close.",
@@ -77,7 +73,7 @@ def _open_in(session: str | None, ops: Iterable[Op]) -> list[Op]:
 
 def _opened_by_another_tool(workspace: Workspace, ops: list[Op], session: str | None) -> list[Op]:
     """A record that no commit brought and no checkout's journal knows can only have been written here."""
-    known = {op_id for each in (workspace, *workspace.others) for op_id in noted_ids(each)}
+    known = {op_id for each in workspace.checkouts for op_id in noted_ids(each)}
     dirty = read_status(workspace.repo, within=[TRAIL_DIR]).dirty
     return [
         op

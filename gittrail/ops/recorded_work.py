@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from gittrail.base.layout import id_number
+from gittrail.base.layout import id_time
 from gittrail.base.shapes import fitting
 from gittrail.capture.observing.spool import clock, has_unsettled
 from gittrail.changes.record import Changes, FileChange, StoredChanges
@@ -31,10 +31,9 @@ def own_work(workspace: Workspace, op: "Op", changes: list[FileChange]) -> list[
     """Of all that changed while an Op was open: what no turn has recorded, and hooks saw nobody else do."""
     from gittrail.changes.fingerprinting import without_lines  # An open loads this module too.
 
-    opened, session, top = opened_at(op.id), op.open_details.get("session"), str(workspace.top)
-    changes = without_lines(
-        workspace.repo, changes, [file for _, file in _recorded(workspace, _BY_TURNS, opened)]
-    )
+    session, top = op.open_details.get("session"), str(workspace.top)
+    by_turns = [file for _, file in _recorded(workspace, _BY_TURNS, _opened_from(op.id))]
+    changes = without_lines(workspace.repo, changes, by_turns)
     observations, turns = _folded(workspace)
     if not turns:
         return changes
@@ -42,15 +41,16 @@ def own_work(workspace: Workspace, op: "Op", changes: list[FileChange]) -> list[
     from gittrail.capture.folding.versions import Versions
     from gittrail.capture.folding.work import without_others_work, without_work_of
 
-    own = _running_turn(turns, Caller(op.open_details.get("host"), session))
-    if own := own if own and opened + 1000 >= own.began else None:
+    running = _running_turn(turns, Caller(op.open_details.get("host"), session))
+    own = running if running and running.began <= opened_by(op.id) else None
+    if own:
         own.mark_open_call(top, clock(), by_the_agent=True)
     here = {str(workspace.repo.common_dir): Versions(workspace.repo)}
     if not (checkout := fold_checkouts(observations, turns, here.get, clock()).get(top)):
         return changes
     if own:
         return without_others_work(checkout, own, changes)
-    others = [turn for turn in turns if not turn.may_have_opened(session, opened + 1000, clock())]
+    others = [turn for turn in turns if not turn.may_have_opened(session, opened_by(op.id), clock())]
     return without_work_of(checkout, others, changes)
 
 
@@ -59,12 +59,12 @@ def recorded_by_others(workspace: Workspace, turn: "Turn", since: int) -> list[F
     return [
         file
         for note, file in _recorded(workspace, _BY_OTHERS, since)
-        if turn.may_have_opened(note.get("session"), opened_at(str(note["op"])) + 1000, clock())
+        if turn.may_have_opened(note.get("session"), opened_by(str(note["op"])), clock())
     ]
 
 
 def forget_recorded(workspace: Workspace, oldest_turn: int) -> None:
-    oldest_op = min(map(opened_at, noted_ids(workspace)), default=clock())
+    oldest_op = min(map(_opened_from, noted_ids(workspace)), default=clock())
     for kind, needed in ((_BY_OTHERS, oldest_turn), (_BY_TURNS, oldest_op)):
         for key in workspace.journal.note_keys(kind):
             if key < f"{needed:017d}":
@@ -83,9 +83,13 @@ def with_running_turn(workspace: Workspace, request: OpenRequest) -> OpenRequest
     )
 
 
-def opened_at(op_id: str) -> int:
-    """In microseconds, as observations count."""
-    return (id_number(op_id) >> 80) * 1000
+def opened_by(op_id: str) -> int:
+    """The latest moment at which the Op can have opened. Observations count microseconds, and ids do not."""
+    return _opened_from(op_id) + 1000
+
+
+def _opened_from(op_id: str) -> int:
+    return id_time(op_id) * 1000
 
 
 def _folded(workspace: Workspace) -> tuple[list["Observation"], list["Turn"]]:

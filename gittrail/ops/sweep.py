@@ -114,7 +114,7 @@ def sweep(
 def _open_ops(workspace: Workspace, threshold_hours: float) -> list[OpenOp]:
     """Each Op once, at the checkout that opened it. One that any checkout has closed is not open."""
     moment = now()
-    homes = (workspace, *workspace.others)
+    homes = workspace.checkouts
     found: dict[str, OpenOp] = {}
     for home in homes:
         opened_here = set(noted_ids(home))

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from hashlib import sha256
 
 from gittrail.base.layout import TRAIL_DIR, op_id_of
-from gittrail.git.history import RAW_DIFF, parse_changes
+from gittrail.git.history import tree_changes
 from gittrail.git.objects import empty_tree
-from gittrail.git.repo import Repo, literal
+from gittrail.git.pending import index_changes
+from gittrail.git.repo import Repo
 from gittrail.proof.seals import Seals
 from gittrail.proof.signers import Signers
 from gittrail.proof.trees import blob_contents, blob_ids
@@ -25,10 +26,7 @@ def brought(repo: Repo, base: str | None, head: str | None) -> dict[str, str]:
 
 def _differing(repo: Repo, base: str | None, head: str | None) -> dict[str, str]:
     old = base or empty_tree(repo)
-    command = (
-        ("diff-tree", "-r", *RAW_DIFF, old, head) if head else ("diff-index", "--cached", *RAW_DIFF, old)
-    )
-    changes = parse_changes(repo.fields(*command, "--", literal(TRAIL_DIR)))
+    changes = tree_changes(repo, old, head, [TRAIL_DIR]) if head else index_changes(repo, old, [TRAIL_DIR])
     return blob_ids((change.path, change.after) for change in changes)
 
 

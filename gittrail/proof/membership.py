@@ -11,6 +11,7 @@ from gittrail.base.text import counted
 from gittrail.base.times import now
 from gittrail.errors import GittrailError, UsageError
 from gittrail.git.commit import store_files
+from gittrail.git.config import set_local
 from gittrail.git.index import stage
 from gittrail.git.objects import list_files
 from gittrail.git.refs import find_commit
@@ -183,7 +184,7 @@ def _save(workspace: Workspace, before: Signers, after: Signers, written: Sequen
 
 
 def _choose(workspace: Workspace, key: Key) -> None:
-    workspace.repo.run("config", "--local", CHOSEN_KEY, str(key.file) if key.file else f"key::{key.public}")
+    set_local(workspace.repo, CHOSEN_KEY, str(key.file) if key.file else f"key::{key.public}")
 
 
 def _own_name(workspace: Workspace) -> str:

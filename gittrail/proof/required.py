@@ -3,7 +3,7 @@
 from gittrail.base.layout import SIGNERS_FILE, op_id_of
 from gittrail.base.text import counted
 from gittrail.gate.verdict import Checked, Verdict, Violation
-from gittrail.git.refs import is_ancestor
+from gittrail.git.refs import is_ancestor, merge_base
 from gittrail.git.repo import Repo
 from gittrail.proof.brought import brought, unsealed
 from gittrail.proof.signers import Signers, signer_changes
@@ -29,7 +29,7 @@ def check_seals(repo: Repo, commits: Checked) -> Verdict:
     ]
     notices = signers.problems()
     if base:
-        start = repo.text("merge-base", base, head, ok=(0, 1)) or base
+        start = merge_base(repo, base, head) or base
         changes = signer_changes(Signers.at(repo, start), Signers.at(repo, head))
         notices += [f"{change}; this counts once it is on the primary" for change in changes]
     files = counted(sum(1 for path in blobs if op_id_of(path)), "new record")

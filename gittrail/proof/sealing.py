@@ -8,9 +8,8 @@ from gittrail.base import files
 from gittrail.base.layout import SEALS_DIR, SIGNERS_FILE
 from gittrail.base.times import now
 from gittrail.git.commit import store_files
-from gittrail.git.index import stage_in_commit
+from gittrail.git.index import stage_in_commit, untracked_files
 from gittrail.git.refs import current_branch, find_commit
-from gittrail.git.repo import literal
 from gittrail.proof.brought import brought, unsealed
 from gittrail.proof.keys import own_key, patience_for
 from gittrail.proof.listing import Listing, signed
@@ -65,7 +64,7 @@ def seal_own_records(workspace: Workspace) -> None:
         return
     repo.use_hook_index()
     # A commit that was given up after this hook leaves its seal on disk, and that one serves again.
-    left = repo.fields("ls-files", "--others", "--exclude-standard", "-z", "--", literal(SEALS_DIR))
+    left = untracked_files(repo, [SEALS_DIR])
     stage_in_commit(repo, store_files(repo, left))
     digests = unsealed(repo, signers, brought(repo, base or find_commit(repo, "HEAD"), None))
     # Nobody looks at what a hook signs, so it takes only the bytes that this clone wrote itself.

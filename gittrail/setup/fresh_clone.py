@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from gittrail.capture.observing.spool import HOOKS_DECIDED
-from gittrail.config.settings import SETTINGS_FILE
 from gittrail.git.repo import Repo
 from gittrail.trail.workspace import Workspace
 
@@ -11,7 +10,7 @@ from gittrail.trail.workspace import Workspace
 def install_in_fresh_clone(workspace: Workspace) -> None:
     """Acts once in a clone's life, so that hooks which the user then removes stay away."""
     repo = workspace.repo
-    if not (workspace.top / SETTINGS_FILE).exists():
+    if not workspace.is_set_up:
         return
     from gittrail.git.config import hooks_folder
     from gittrail.setup.hooks import install_hooks

@@ -23,19 +23,19 @@ MOST_LOOSE_BYTES = 100 * 2**20
 def settings(workspace: Workspace) -> Iterator[Symptom]:
     if problem := workspace.parsed_settings.problem:
         yield Symptom("settings", "problem", problem, hint=f"Correct {SETTINGS_FILE}.")
-    elif not _is_set_up(workspace):
+    elif not workspace.is_set_up:
         yield Symptom("settings", "warning", "gittrail is not set up here.", hint="Run `gittrail init`.")
     if problems := [*load_profiles(workspace)[1], *load_terms(workspace)[1]]:
         yield Symptom("governance", "problem", "Profiles or terms are invalid.", problems, "Correct them.")
 
 
 def primary_branch(workspace: Workspace) -> Iterator[Symptom]:
-    if _is_set_up(workspace) and (unready := primary_obstacle(workspace)):
+    if workspace.is_set_up and (unready := primary_obstacle(workspace)):
         yield Symptom("primary", "warning", "No Op is committed by its close.", hint=f"{unready.advice}.")
 
 
 def project_files(workspace: Workspace) -> Iterator[Symptom]:
-    if not _is_set_up(workspace):
+    if not workspace.is_set_up:
         return
     missing = missing_lines(workspace)
     lines = [f"{path}: {line}" for path, absent in missing.items() for line in absent]
@@ -50,7 +50,7 @@ def project_files(workspace: Workspace) -> Iterator[Symptom]:
 
 
 def merge_driver(workspace: Workspace) -> Iterator[Symptom]:
-    if _is_set_up(workspace) and not merge_driver_installed(workspace):
+    if workspace.is_set_up and not merge_driver_installed(workspace):
         message = "The spine merge driver is not installed, so two sweeps would conflict."
         yield Symptom("merge_driver", "problem", message, fix=partial(install_merge_driver, workspace))
 
@@ -59,7 +59,7 @@ def git_hooks(workspace: Workspace) -> Iterator[Symptom]:
     silent = [state for state in hooks_status(workspace) if not state.fires]
     for advice in dict.fromkeys(state.advice for state in silent):
         states = [state for state in silent if state.advice == advice]
-        wanted = _is_set_up(workspace) or any(state.state == "broken" for state in states)
+        wanted = workspace.is_set_up or any(state.state == "broken" for state in states)
         yield Symptom(
             "hooks",
             "problem" if wanted else "warning",
@@ -98,7 +98,3 @@ def object_growth(workspace: Workspace) -> Iterator[Symptom]:
     if count > MOST_LOOSE_OBJECTS or size > MOST_LOOSE_BYTES:
         message = f"{count} loose objects take {size >> 20} MiB: Op commits do not start git's maintenance."
         yield Symptom("loose_objects", "warning", message, fix=partial(pack_loose_objects, workspace.repo))
-
-
-def _is_set_up(workspace: Workspace) -> bool:
-    return (workspace.top / SETTINGS_FILE).exists()

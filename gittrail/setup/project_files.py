@@ -3,6 +3,7 @@
 from gittrail.base import files
 from gittrail.base.jsonl import split_lines
 from gittrail.base.layout import ATTRIBUTES_FILE, EVIDENCE_DIR, LOCAL_FILES, TRAIL_DIR, WORKING_DATA_DIR
+from gittrail.git.filters import CONVERSIONS, with_conversions
 from gittrail.git.index import stage
 from gittrail.git.objects import index_entries, read_objects
 from gittrail.setup.merge_driver import attribute_lines, exact_patterns
@@ -11,8 +12,8 @@ from gittrail.trail.workspace import Workspace
 
 IGNORE_FILE = ".gitignore"
 _HEADING = "# gittrail"
-_FILTERS = ("filter", "ident", "working-tree-encoding")
-_MARKS = " ".join([*(f"-{name}" for name in _FILTERS), "linguist-generated", "gitlab-generated"])
+
+_MARKS = " ".join([*(f"-{name}" for name in CONVERSIONS), "linguist-generated", "gitlab-generated"])
 
 
 def missing_lines(workspace: Workspace) -> dict[str, list[str]]:
@@ -35,8 +36,7 @@ def missing_lines(workspace: Workspace) -> dict[str, list[str]]:
 
 def is_filtered(workspace: Workspace) -> bool:
     """Whether git would store other bytes than a record has."""
-    answers = workspace.repo.fields("check-attr", "-z", *_FILTERS, "--", f"{TRAIL_DIR}/{'0' * 26}.jsonl")
-    return not {"unspecified", "unset"}.issuperset(answers[2::3])
+    return bool(with_conversions(workspace.repo, [f"{TRAIL_DIR}/{'0' * 26}.jsonl"]))
 
 
 def is_essential(line: str) -> bool:

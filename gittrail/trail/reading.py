@@ -87,6 +87,10 @@ class TrailReader:
     def op(self, op_id: str) -> Op:
         return next(self.ops([op_id]))
 
+    def existing(self, ids: Iterable[str]) -> Iterator[Op]:
+        """The Ops of those ids that have a record here."""
+        return self.ops(filter(self.has, ids))
+
     def has(self, op_id: str) -> bool:
         return is_op_id(op_id) and any(map(self.files.has, record_paths(op_id)))
 

@@ -104,6 +104,15 @@ class Workspace:
         """The repository's other checkouts. Paths that the user typed keep their meaning there."""
         return [Workspace(repo, self.cwd) for repo in other_checkouts(self.repo)]
 
+    @property
+    def checkouts(self) -> list["Workspace"]:
+        """This one, and then the others."""
+        return [self, *self.others]
+
+    @property
+    def is_set_up(self) -> bool:
+        return (self.top / SETTINGS_FILE).exists()
+
     def mask(self, text: str) -> str:
         return self.privacy.mask(text)
 

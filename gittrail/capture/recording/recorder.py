@@ -31,7 +31,7 @@ from gittrail.git.checkout import ignored_and_untracked
 from gittrail.git.repo import Repo
 from gittrail.ops.closing import close_op
 from gittrail.ops.opening import open_op
-from gittrail.ops.recorded_work import opened_at, recorded_by_others
+from gittrail.ops.recorded_work import opened_by, recorded_by_others
 from gittrail.trail.caller import Caller
 from gittrail.trail.open_notes import noted_ids, read_note
 from gittrail.trail.reading import TrailReader
@@ -194,10 +194,9 @@ class Recorder:
 
 def abandon_open_ops(workspace: Workspace, session: Session) -> None:
     """Those that the session opened. Nobody said that they were done."""
-    reader = TrailReader(workspace)
-    for op in reader.ops(filter(reader.has, noted_ids(workspace))):
+    for op in TrailReader(workspace).existing(noted_ids(workspace)):
         host, name = op.open_details.get("host"), op.open_details.get("session")
-        during = any(turn.began < opened_at(op.id) + 1000 <= turn.last + 1000 for turn in session.turns)
+        during = any(turn.began < opened_by(op.id) <= turn.last + 1000 for turn in session.turns)
         if op.status == "open" and host == session.host and (name == session.name if name else during):
             with suppress(AlreadyClosedError):
                 close_op(workspace, op.id, _closing("abandoned", "The session ended with the Op open."))
@@ -224,12 +223,12 @@ def _in_no_other_op(
     """An Op that was opened during the turn and is still open will record what has changed since."""
     repo, held = workspace.repo, recorded_by_others(workspace, turn, since)
     for op_id in noted_ids(workspace):
-        note = read_note(workspace, op_id) if opened_at(op_id) + 1000 > turn.began else {}
+        note = read_note(workspace, op_id) if opened_by(op_id) > turn.began else {}
         snapshot, is_a_turns = note.get("snapshot"), op_id == _op_id(since, turn.key, str(workspace.top))
         if (
             snapshot
             and not is_a_turns
-            and turn.may_have_opened(note.get("session"), opened_at(op_id) + 1000, clock())
+            and turn.may_have_opened(note.get("session"), opened_by(op_id), clock())
         ):
             held += fingerprinted(repo, workspace.privacy, changes_since(repo, snapshot))
     ignored = ignored_and_untracked(repo, [change.path for change in changes])
@@ -248,5 +247,5 @@ def _closing(outcome: Outcome, reason: str | None, source: str = "host") -> Clos
 def _records_of_other_tools(workspace: Workspace, since: int) -> list[str]:
     """Those begun during the turn. They hold no lines, so the turn's Op is still needed, and links them."""
     reader = TrailReader(workspace)
-    ops = reader.ops(sorted(takewhile(lambda op_id: opened_at(op_id) + 1000 > since, reader.ids())))
+    ops = reader.ops(sorted(takewhile(lambda op_id: opened_by(op_id) > since, reader.ids())))
     return [str(workspace.top / op.path) for op in ops if op.started and not op.open_details]

@@ -100,7 +100,7 @@ def settle(workspace: Workspace, *, ended: tuple[str, str | None] | None = None)
         record_each(folded, [turn for turn in folded.unsettled() if turn.is_over(folded.now)], folded.finish)
         for session in folded.sessions:
             if (session.host, session.name) == ended:
-                for checkout in filter(noted_ids, (workspace, *workspace.others)):
+                for checkout in filter(noted_ids, workspace.checkouts):
                     from gittrail.capture.recording.recorder import abandon_open_ops
 
                     abandon_open_ops(checkout, session)

@@ -4,7 +4,7 @@ import click
 
 from gittrail.base.text import counted
 from gittrail.cli.declare import subcommand
-from gittrail.cli.output import note, print_json, say
+from gittrail.cli.output import hint, print_json, say
 from gittrail.proof.audit import AuditResult, audit
 
 MOST_SHOWN = 50
@@ -42,11 +42,11 @@ def _print(result: AuditResult) -> None:
         if len(lines) > MOST_SHOWN:
             say(f"{len(lines) - MOST_SHOWN} more, which --json lists", label=label, colour=colour)
     if not result.ok:
-        hint = (
+        advice = (
             "Check that this is the primary branch, up to date. A deliberate change needs a later checkpoint "
             "from a maintainer, given after yours. Anything else means that the trail was altered."
         )
-        note(hint, label="hint", colour="cyan")
+        hint(advice)
     found = counted(len(violations), "violation") if violations else "no violations"
     where = f"commit {result.commit[:12]}" if result.commit else "the files on disk"
     label, colour = ("audit passed", "green") if result.ok else ("audit failed", "red")

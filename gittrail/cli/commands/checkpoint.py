@@ -1,9 +1,9 @@
-import sys
 from pathlib import Path
 
 import click
 
 from gittrail.base.text import counted
+from gittrail.cli import stdin
 from gittrail.cli.declare import subcommand
 from gittrail.cli.output import print_json, say, warn
 from gittrail.proof.checkpointing import CheckpointRequest, make_checkpoint
@@ -38,7 +38,7 @@ def command(
 
     It first audits the trail against your last checkpoint, and signs nothing if that fails.
     """
-    interactive = bool(sys.stdin and sys.stdin.isatty())
+    interactive = stdin.is_terminal()
     request = CheckpointRequest(output, key, ref, previous, accept_changes, restart, interactive)
     made = make_checkpoint(Workspace.discover(allow_bare=True), request)
     warn(made.warnings)

@@ -1,5 +1,3 @@
-import sys
-
 import click
 
 from gittrail.base.arguments import MAX_REQUEST_BYTES
@@ -41,7 +39,7 @@ def command(op_id: str | None, reason: str | None, apply: bool, as_json: bool) -
 
 
 def _read_text() -> str:
-    if sys.stdin and sys.stdin.isatty():
+    if stdin.is_terminal():
         note("Paste the text to erase, then press Enter and Ctrl-D.")
     return stdin.read_text(MAX_REQUEST_BYTES)
 

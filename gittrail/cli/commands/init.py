@@ -7,7 +7,7 @@ from gittrail.base.layout import TRAIL_DIR
 from gittrail.base.text import counted
 from gittrail.capture.observing.hosts import HOSTS
 from gittrail.cli.declare import choice, subcommand
-from gittrail.cli.output import note, print_json, say
+from gittrail.cli.output import hint, note, print_json, say
 from gittrail.cli.sampling import person_is_present
 from gittrail.insight.attribution.adoption import RecentHistory
 from gittrail.setup.ci_checks import CI_PROVIDERS
@@ -76,7 +76,7 @@ def _print_result(result: Initialised, workspace: Workspace) -> None:
     for notice in result.notices:
         note(notice, label="note", colour="yellow")
     for advice in dict.fromkeys(state.advice for state in result.hooks if state.advice):
-        note(advice, label="hint", colour="cyan")
+        hint(advice)
     if result.changed and result.exclusions:
         lines = "".join(f"\n  {path}: {line}" for path, line in result.exclusions.items())
         note(f"Formatters must leave {TRAIL_DIR}/ alone. Add:{lines}", label="note", colour="yellow")

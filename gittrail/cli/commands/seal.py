@@ -1,9 +1,9 @@
-import sys
 from pathlib import Path
 
 import click
 
 from gittrail.base.text import counted
+from gittrail.cli import stdin
 from gittrail.cli.declare import subcommand
 from gittrail.cli.output import note, print_fields, print_json, say, warn
 from gittrail.cli.printing.commit import print_commit
@@ -61,7 +61,7 @@ def command(
         raise UsageError(
             "--maintainer goes with --setup, and --checkpoint with --revoke.", hint="Add that option."
         )
-    workspace, interactive = Workspace.discover(), bool(sys.stdin and sys.stdin.isatty())
+    workspace, interactive = Workspace.discover(), stdin.is_terminal()
     if setup:
         changed = membership.add_signer(workspace, key, maintainer=maintainer)
     elif rotate is not None:

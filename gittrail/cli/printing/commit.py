@@ -1,13 +1,13 @@
 """Says what became of an Op commit."""
 
-from gittrail.cli.output import note, say
+from gittrail.cli.output import hint, say
 from gittrail.ops.commits.policy import CommitResult
 
 
 def print_commit(commit: CommitResult) -> None:
     say(describe_commit(commit), colour=None if commit.status == "committed" else "yellow")
     if commit.hint:
-        note(commit.hint, label="hint", colour="cyan")
+        hint(commit.hint)
 
 
 def describe_commit(commit: CommitResult) -> str:

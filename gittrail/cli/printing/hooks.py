@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gittrail.cli.output import note, print_json, print_table
+from gittrail.cli.output import hint, print_json, print_table
 from gittrail.setup.hooks import HookState
 
 
@@ -18,4 +18,4 @@ def print_hooks(states: Sequence[HookState], as_json: bool, *, advise: bool = Tr
     ]
     print_table(("hook", "gate", "state", "manager", "path"), rows)
     for advice in dict.fromkeys(state.advice for state in states if state.advice and advise):
-        note(advice, label="hint", colour="cyan")
+        hint(advice)

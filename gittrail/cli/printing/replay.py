@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from gittrail.base.text import clean, one_line
-from gittrail.cli.output import note, print_fields, print_table, say
+from gittrail.cli.output import hint, note, print_fields, print_table, say
 from gittrail.ledger.review.calibration import Calibration
 from gittrail.ledger.review.comparing import NotReplayed, ReplayRow, tally
 from gittrail.ledger.review.replaying import Replay
@@ -79,9 +79,7 @@ def print_delta(result: Replay) -> None:
 def print_calibration(result: Calibration) -> None:
     if not result["enough_labels"]:
         say(f"Too few labels to calibrate on: {result['labels']}, and {result['labels_needed']} are needed.")
-        note(
-            "Add more with `gittrail trace review` or `gittrail trace feedback`.", label="hint", colour="cyan"
-        )
+        hint("Add more with `gittrail trace review` or `gittrail trace feedback`.")
         return
     say(f"{result['labels']} labels; the mean squared error of confidence is {result['error']:.3f}.")
     if not result["proposals"]:

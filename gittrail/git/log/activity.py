@@ -52,7 +52,7 @@ def tracked_files(repo: Repo, paths: Sequence[str], globs: Sequence[str]) -> lis
     return list(dict.fromkeys(repo.fields("ls-files", "-z", "--", *patterns)))
 
 
-def recent_commits(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[str]:
+def recently_touching(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[str]:
     """The latest that touched `paths`, among the `window` commits before `head`."""
     walk = ("--first-parent", "--min-parents=1", f"--max-count={most}", "--ignore-missing")
     return repo.text("rev-list", *walk, head, f"^{head}~{window}", "--", *map(literal, paths)).split()

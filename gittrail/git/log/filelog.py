@@ -34,6 +34,10 @@ class Commit(NamedTuple):
     email: str
     message: str
 
+    @property
+    def first_parent(self) -> str | None:
+        return self.parents[0] if self.parents else None
+
 
 def file_versions(
     repo: Repo, base: str | None, tip: str, pathspecs: Sequence[str]
@@ -86,11 +90,6 @@ def read_stored_commit(repo: Repo, oid: str) -> Commit:
     author = re.search(r"^author (.*?) ?<(.*)>", header, re.MULTILINE)
     name, email = author.groups() if author else ("", "")
     return Commit(oid, re.findall(r"^parent (\w+)", header, re.MULTILINE), name, email, message)
-
-
-def shallow_commits(repo: Repo) -> set[str]:
-    file = repo.common_dir / "shallow"
-    return set(file.read_text().split()) if file.exists() else set()
 
 
 def commits_touching(

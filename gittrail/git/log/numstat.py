@@ -44,7 +44,7 @@ def list_commits(repo: Repo, *revisions: str, missing_ok: bool = False) -> list[
     return done.stdout.decode().split() if done.returncode == 0 else None
 
 
-def latest_commits(repo: Repo, revisions: Sequence[str], most: int, *, landings: bool = False) -> list[str]:
+def latest_work(repo: Repo, revisions: Sequence[str], most: int, *, landings: bool = False) -> list[str]:
     """Newest first, without Op commits and roots. With `landings`, a merged branch is one."""
     walk = ("--first-parent" if landings else "--no-merges", "--min-parents=1", f"--max-count={most}")
     return repo.text("rev-list", *walk, *NOT_OP_COMMITS, "--ignore-missing", *revisions, "--").split()

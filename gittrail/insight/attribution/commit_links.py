@@ -55,7 +55,7 @@ class CommitLinks:
 
     @cached_property
     def brought(self) -> list[str]:
-        return ops_brought(self._sources.repo, next(iter(self.commit.parents), None), self._oid)
+        return ops_brought(self._sources.repo, self.commit.first_parent, self._oid)
 
     def for_file(self, path: str) -> dict[Op, str]:
         """Only Ops whose record cannot speak for the file: any other would have claimed its lines."""

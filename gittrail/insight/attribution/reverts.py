@@ -38,7 +38,7 @@ def is_pure_revert(sources: Sources, commit: Commit) -> bool:
 
 def _net_change(sources: Sources, commit: Commit) -> Counter[tuple[str, bytes | str]]:
     """How many of each line each file gained. A file without lines counts as its id."""
-    parent = next(iter(commit.parents), None)
+    parent = commit.first_parent
     net: Counter[tuple[str, bytes | str]] = Counter()
     for file in changed_files(sources.repo, parent, commit.oid, excluding=OWN_DIRS):
         for side, path, blob, sign in (

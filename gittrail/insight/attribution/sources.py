@@ -10,8 +10,9 @@ from gittrail.changes.prints import Text
 from gittrail.changes.record import FileChange
 from gittrail.changes.snapshot import content_on_disk
 from gittrail.git.filters import as_stored, lfs_pointers
+from gittrail.git.history import shallow_boundaries
 from gittrail.git.log.blame import Origin
-from gittrail.git.log.filelog import FileVersion, file_versions, shallow_commits
+from gittrail.git.log.filelog import FileVersion, file_versions
 from gittrail.git.objects import in_index, object_id, object_ids, read_blob
 from gittrail.git.refs import find_commit, resolve_commit
 from gittrail.git.repo import excluded, literal
@@ -69,7 +70,7 @@ class Sources:
     @cached_property
     def cut_off(self) -> set[str]:
         """The commits whose parents a shallow clone lacks. They seem to have written all that is older."""
-        return shallow_commits(self.repo)
+        return shallow_boundaries(self.repo)
 
     def op(self, op_id: str) -> Op:
         if op_id not in self._ops:

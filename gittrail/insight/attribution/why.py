@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Literal, get_args
 
-from gittrail.base.layout import OWN_DIRS, is_within
+from gittrail.base.layout import OWN_DIRS, is_own, is_within
 from gittrail.git.log.blame import Origin
 from gittrail.git.log.filelog import ChangedFile, changed_files, read_commit
 from gittrail.git.objects import read_tree
@@ -92,7 +92,7 @@ def _why_file(target: str, attributor: Attributor, file: FileTarget) -> Why:
 def _why_folder(target: str, sources: Sources) -> Why | None:
     """Also of a file that is gone."""
     path = sources.workspace.stored_path(target) if target and "\0" not in target else os.sep
-    if os.path.isabs(path) or any(is_within(path, own) for own in OWN_DIRS):
+    if os.path.isabs(path) or is_own(path):
         return None
     ops = _ops_at(sources, target)
     is_folder = (
@@ -111,7 +111,7 @@ def _why_folder(target: str, sources: Sources) -> Why | None:
 
 def _why_commit(target: str, workspace: Workspace, ref: str | None, oid: str) -> Why:
     commit = read_commit(workspace.repo, oid)
-    attributor = Attributor(sources := Sources(workspace, ref, next(iter(commit.parents), None)))
+    attributor = Attributor(sources := Sources(workspace, ref, commit.first_parent))
     links, files = attributor.links(oid), changed_files(sources.repo, sources.base, oid, excluding=OWN_DIRS)
     lines: list[Attributed] = []
     others: list[tuple[Op, str]] = []

@@ -10,7 +10,7 @@ from gittrail.base.jsonl import parse_line
 from gittrail.base.layout import OWN_DIRS
 from gittrail.base.shapes import fitted
 from gittrail.errors import WriteFailedError
-from gittrail.git.log.numstat import FileStat, commit_stats, is_partial_clone, latest_commits
+from gittrail.git.log.numstat import FileStat, commit_stats, is_partial_clone, latest_work
 from gittrail.ledger.engine.facts import FileCount, UsualSizes
 from gittrail.ledger.engine.sizes import size_of, usual_among
 from gittrail.trail.workspace import Workspace
@@ -40,7 +40,7 @@ def usual_sizes(workspace: Workspace, tip: str, kind: str, *, hurry: bool = Fals
     fresh = hurry and len(sizes) >= window and 0 <= time.time() - known.get("at", 0) < _SECONDS_TRUSTED
     if "usual" in known and (fresh or known.get("tip") == tip):
         return known["usual"]
-    listed = latest_commits(repo, [tip], window, landings=kind == "landings")
+    listed = latest_work(repo, [tip], window, landings=kind == "landings")
     unmeasured = [oid for oid in listed if oid not in sizes]
     batch = unmeasured[: _MEASURED_IN_A_HURRY if hurry else None]
     sizes |= measure(workspace, batch)
@@ -50,8 +50,7 @@ def usual_sizes(workspace: Workspace, tip: str, kind: str, *, hurry: bool = Fals
     if batch == unmeasured:
         measured["tip"] = tip
     with suppress(WriteFailedError):
-        place = (workspace.cache_dir / name).relative_to(repo.common_dir).as_posix()
-        files.replace(repo.common_dir, place, json.dumps(measured).encode())
+        files.replace(workspace.cache_dir, name, json.dumps(measured).encode())
     return usual
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from gittrail.base.layout import OWN_DIRS, TRAIL_DIR
-from gittrail.git.log.activity import files_of_commits, recent_commits, tracked_files
+from gittrail.git.log.activity import files_of_commits, recently_touching, tracked_files
 from gittrail.ledger.engine.facts import ScopeEntry
 from gittrail.ledger.engine.paths import is_test
 from gittrail.ledger.engine.slices import covered
@@ -98,7 +98,7 @@ def add_partners(workspace: Workspace, scope: Sequence[ScopeEntry], head: str) -
     if not entries:
         return
     paths = [entry["path"] for entry in entries]
-    touching = recent_commits(workspace.repo, head, paths, window=_COMMITS_SEARCHED, most=_COMMITS_READ)
+    touching = recently_touching(workspace.repo, head, paths, window=_COMMITS_SEARCHED, most=_COMMITS_READ)
     # git reads an excluded folder's whole tree before it leaves it out, so the others are named instead.
     tops = [name for name in sorted(os.listdir(workspace.top)) if name not in (".git", TRAIL_DIR)]
     within = [*paths, *tops[:_MOST_ASKED_ABOUT]]

@@ -6,7 +6,7 @@ from gittrail.config.ledger import MOST_FILES_LISTED
 from gittrail.errors import UsageError
 from gittrail.git.history import shallow_boundaries
 from gittrail.git.log.activity import files_in
-from gittrail.git.log.numstat import CommitStat, latest_commits, list_commits
+from gittrail.git.log.numstat import CommitStat, latest_work, list_commits
 from gittrail.ledger.engine.decide import Rules
 from gittrail.ledger.engine.facts import RequestFacts, TraceFacts
 from gittrail.ledger.engine.sizes import size_of, usual_among
@@ -66,7 +66,7 @@ def replay_commits(
 def _facts(workspace: Workspace, first: str, commits: list[CommitStat]) -> Iterator[tuple[str, TraceFacts]]:
     """Each commit is judged by the history before it. History holds no plan, so there is no scope."""
     window = WINDOWS["commits"]
-    earlier = measure(workspace, latest_commits(workspace.repo, [f"{first}^@"], window)[::-1])
+    earlier = measure(workspace, latest_work(workspace.repo, [f"{first}^@"], window)[::-1])
     sizes = [size for size in earlier.values() if size is not None]
     tests = [words_of_tests(files_in(workspace.repo, first))]
     for commit in commits:

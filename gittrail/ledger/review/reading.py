@@ -193,8 +193,7 @@ def _settle(workspace: Workspace, traces: Sequence[tuple[TraceFile, Trace]], *, 
     }
     primary = workspace.primary if waiting else None
     for tip in primary.tips if primary else ():
-        reader = TrailReader(workspace, tip)
-        for op in reader.ops([trace_id for trace_id in waiting if reader.has(trace_id)]):
+        for op in TrailReader(workspace, tip).existing(list(waiting)):
             if (
                 (outcome := op.closed("outcome")) in ENDINGS
                 and op.closure

@@ -134,10 +134,8 @@ def _replay_traces(
     labels: dict[str, Label],
     stage: str | None,
 ) -> Iterator[ReplayRow | NotReplayed]:
-    reader = TrailReader(workspace)
-    fates = fates_of(
-        workspace.repo, list(reader.ops([each for each in traces if each not in labels and reader.has(each)]))
-    )
+    unlabelled = TrailReader(workspace).existing(each for each in traces if each not in labels)
+    fates = fates_of(workspace.repo, list(unlabelled))
     for trace_id, trace in tracked(traces.items(), "Replaying", len(traces)):
         if isinstance(trace, str):
             yield not_replayable(trace_id, trace)

@@ -27,13 +27,11 @@ class Verification(TypedDict):
 def verify_traces(workspace: Workspace, fragment: str | None = None) -> Verification:
     """One trace, or all of them."""
     if fragment is None:
-        readers = [TrailReader(home) for home in (workspace, *workspace.others)]
-        rows = [
-            _row(
-                file.id, trace, next((reader.op(file.id) for reader in readers if reader.has(file.id)), None)
-            )
-            for file, trace in load_each(all_files(workspace))
-        ]
+        readers = [TrailReader(home) for home in workspace.checkouts]
+        rows = []
+        for file, trace in load_each(all_files(workspace)):
+            op = next((reader.op(file.id) for reader in readers if reader.has(file.id)), None)
+            rows.append(_row(file.id, trace, op))
     else:
         located = locate(workspace, fragment)
         trace = next(load_each([located.file]))[1] if located.file else located.load()

@@ -10,9 +10,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gittrail.base.files import is_plain, read_if_present
-from gittrail.base.layout import OWN_DIRS, TRAIL_DIR, is_record, is_within, op_id_of
+from gittrail.base.layout import TRAIL_DIR, is_own, is_record, op_id_of
 from gittrail.base.text import counted
-from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.verdict import Verdict, Violation
 from gittrail.git.commit import store_files
 from gittrail.git.index import no_entry, stage_in_commit, untracked_files
@@ -45,7 +44,7 @@ def ride(workspace: Workspace) -> Verdict:
     changes = staged_changes(repo)
     staged = _Staged(
         {each.path: each.after for each in changes if each.after and not each.before and op_id_of(each.path)},
-        {each.path for each in changes if not any(is_within(each.path, own) for own in OWN_DIRS)},
+        {each.path for each in changes if not is_own(each.path)},
     )
     notices: list[str] = []
     joining, leaving = _choose(workspace, staged, notices) if _may_ride(workspace) else ([], [])
@@ -71,7 +70,7 @@ def restage_op_commits(repo: Repo) -> None:
 def _may_ride(workspace: Workspace) -> bool:
     if workspace.parsed_settings.problem or not workspace.settings.commit.ride:
         return False
-    if (workspace.top / SETTINGS_FILE).exists():
+    if workspace.is_set_up:
         return True
     from gittrail.ops.commits.policy import primary_obstacle
 
@@ -157,9 +156,7 @@ def _of_the_commit(workspace: Workspace, paths: Collection[str], contents: Mappi
     from gittrail.ops.commits.belonging import of_the_commit
     from gittrail.trail.record.op import Op
 
-    ops = [Op(op_id_of(path) or "", path) for path in contents]
-    for op in ops:
-        op.absorb(op.path, contents[op.path])
+    ops = [Op.parse(path, content) for path, content in contents.items()]
     wanted = of_the_commit(workspace, ops, paths)
     return [op for op in ops if op.id in wanted]
 

@@ -205,7 +205,7 @@ def _rewrite_advice(workspace: Workspace, paths: list[str]) -> list[str]:
     if not head or not committed - (list_files(repo, tip, paths).keys() if tip else set()):
         return []
     holding = commits_touching(repo, tip, head, paths)
-    base = next(iter(holding[-1].parents), None) if holding else None
+    base = holding[-1].first_parent if holding else None
     how = (
         f", for instance as one commit: git reset --soft {base[:12]} && {_committing(paths)}" if base else ""
     )

@@ -19,7 +19,7 @@ def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
         workspace.cache_dir, ignore_errors=True
     )  # A cache's format can hide the text from a search.
     changed = []
-    for home in (workspace, *workspace.others):
+    for home in workspace.checkouts:
         changed += scrub_traces(home, scrubber)  # First, since a stage that changes needs a new hash.
     for root, file in dict.fromkeys(_local_files(workspace)):
         name = file.relative_to(root).as_posix()
@@ -32,7 +32,7 @@ def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
 
 def _local_files(workspace: Workspace) -> Iterator[tuple[Path, Path]]:
     """Each with the folder that a write to it must stay in."""
-    for home in (workspace, *workspace.others):
+    for home in workspace.checkouts:
         for folder in home.journal.folders():
             yield from ((folder, file) for file in files.plain_files(folder))
     for top in all_roots(workspace):

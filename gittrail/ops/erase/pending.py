@@ -57,7 +57,7 @@ def add_corrections(workspace: Workspace, pending: Sequence[Pending]) -> None:
 
 
 def save_pending(workspace: Workspace, op_id: str, pending: Sequence[Pending]) -> None:
-    for home in (workspace, *workspace.others):
+    for home in workspace.checkouts:
         home.journal.drop_note(_NOTES, op_id)
     if pending:
         entries = {
@@ -70,7 +70,7 @@ def load_pending(workspace: Workspace, op_id: str | None) -> list[Pending]:
     """Those of one Op or of all, whichever checkout began them."""
     return [
         Pending(key, path, content.encode(errors="surrogateescape"), reason)
-        for home in (workspace, *workspace.others)
+        for home in workspace.checkouts
         for key in home.journal.note_keys(_NOTES)
         if op_id in (None, key)
         for path, (content, reason) in (home.journal.note(_NOTES, key) or {}).items()

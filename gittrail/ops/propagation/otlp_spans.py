@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 
 from gittrail import __version__
-from gittrail.base.layout import id_number
+from gittrail.base.layout import id_number, id_time
 from gittrail.base.shapes import fitted
 from gittrail.base.times import parse_timestamp
 from gittrail.trail.record.details import OpenDetails
@@ -106,7 +106,7 @@ def export_request(spans: Iterable[Otlp], repository: str) -> Otlp:
 
 def _agent_span(fields: Envelope) -> Otlp:
     op_id, profile, outcome = str(fields["invocation_id"]), fields.get("profile_id"), fields.get("outcome")
-    start = _nanoseconds(fields.get("started_at")) or id_number(op_id[:10]) * 10**6
+    start = _nanoseconds(fields.get("started_at")) or id_time(op_id) * 10**6
     conventional = {
         "operation": "invoke_agent",
         "provider": _PROVIDERS.get(str(fields.get("actor")), "unknown"),

@@ -45,7 +45,7 @@ def find_losses(workspace: Workspace, only: Container[str] | None = None) -> lis
 
     With `only`, the records and addenda of just those Ops.
     """
-    checkouts = {home.journal.checkout: home for home in (workspace, *workspace.others)}
+    checkouts = {home.journal.checkout: home for home in workspace.checkouts}
     homes = {
         copy: checkouts.get(copy.checkout, workspace)
         for copy in workspace.journal.copies(home.journal for home in workspace.others)
@@ -80,8 +80,7 @@ def discarded_with_their_work(losses: list[Loss]) -> list[str]:
     ops: dict[Workspace, list[Op]] = {}
     for home, path, content in losses:
         if is_record(path):
-            ops.setdefault(home, []).append(op := Op(op_id_of(path) or "", path))
-            op.absorb(path, content)
+            ops.setdefault(home, []).append(Op.parse(path, content))
     gone = {op_id for home in ops for op_id in discarded(home, [op for op in ops[home] if op.started])}
     return [loss.path for loss in losses if (op_id_of(loss.path) or evidence_owner(loss.path)) in gone]
 
@@ -92,7 +91,7 @@ def _lost_lines(workspace: Workspace, homes: dict[Copy, Workspace]) -> Lines:
         for copy, content in read_copies(homes).items()
         if not _is_intact(homes[copy], copy.path, content)
     }
-    for home in (workspace, *workspace.others):
+    for home in workspace.checkouts:
         lines = not_on_disk(lines, home)
     for commit in distinct_trees(workspace.repo, TRAIL_DIR) if lines else ():
         lines = not_in_commit(lines, workspace, commit)
@@ -125,7 +124,7 @@ def _line_losses(lines: Lines, homes: dict[Copy, Workspace], removals: Removals)
 
 
 def _lost_evidence(workspace: Workspace, copies: list[Copy]) -> list[Copy]:
-    tops = [home.top for home in (workspace, *workspace.others)]
+    tops = [home.top for home in workspace.checkouts]
     lost = [
         copy
         for copy in copies

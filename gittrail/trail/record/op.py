@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import cast
 
 from gittrail.base.jsonl import parse_line, split_lines
-from gittrail.base.layout import CLOSURES_SPINE
+from gittrail.base.layout import CLOSURES_SPINE, op_id_of
 from gittrail.base.shapes import fitted, fitting
 from gittrail.base.times import parse_timestamp
 from gittrail.changes.record import Changes, FileChange, StoredFile
@@ -73,6 +73,13 @@ class Op:
         self.damage: list[Damage] = []
         self.files: list[str] = []
         self._changes: Changes | None = None
+
+    @classmethod
+    def parse(cls, path: str, content: bytes) -> "Op":
+        """The Op as one record has it, without addenda or a sweep's row."""
+        op = cls(op_id_of(path) or "", path)
+        op.absorb(path, content)
+        return op
 
     def absorb(self, path: str, content: bytes, first_line: int = 1) -> None:
         """Takes in the lines of the record, of an addendum or of the spine."""

@@ -2,7 +2,7 @@ import click
 
 from gittrail.capture.observing.hosts import HOSTS
 from gittrail.cli.declare import choice, subcommand
-from gittrail.cli.output import note, print_json, say, warn
+from gittrail.cli.output import hint, print_json, say, warn
 from gittrail.integrations.hosts.wiring import install_hosts
 from gittrail.trail.workspace import Workspace
 
@@ -40,6 +40,6 @@ def command(hosts: tuple[str, ...], user: bool, as_json: bool) -> None:
         return
     if blind := [host for host in wired.hosts if not HOSTS[host].works_in_subfolders]:
         step = f"gittrail agents install --user {' '.join(blind)}"
-        note(f"To record sessions that start in a subfolder too, run: {step}", label="hint", colour="cyan")
+        hint(f"To record sessions that start in a subfolder too, run: {step}")
     if wired.changed and not wired.warnings:
-        note("Commit these files to wire the whole team.", label="hint", colour="cyan")
+        hint("Commit these files to wire the whole team.")

@@ -1,7 +1,7 @@
 import click
 
 from gittrail.cli.declare import subcommand
-from gittrail.cli.output import note, print_json, print_table, say, warn
+from gittrail.cli.output import hint, note, print_json, print_table, say, warn
 from gittrail.cli.printing.commit import print_commit
 from gittrail.ops.sweep import DEFAULT_THRESHOLD_HOURS, OpenOp, sweep
 from gittrail.trail.workspace import Workspace
@@ -35,7 +35,7 @@ def command(close_stale: bool, threshold: float, dry_run: bool, as_json: bool) -
     elif not any(entry.stale for entry in result.open_ops):
         note(f"None has been open for over {threshold:g} hours; --threshold sets that.")
     elif not close_stale:
-        note("`gittrail doctor ops --close-stale` closes the stale ones.", label="hint", colour="cyan")
+        hint("`gittrail doctor ops --close-stale` closes the stale ones.")
     for commit in dict.fromkeys(entry.commit for entry in result.open_ops if entry.commit):
         print_commit(commit)
 

@@ -4,7 +4,7 @@ from gittrail.base.arguments import MAX_REQUEST_BYTES
 from gittrail.base.text import one_line
 from gittrail.cli import stdin
 from gittrail.cli.declare import subcommand
-from gittrail.cli.output import note, print_json, say, warn
+from gittrail.cli.output import hint, print_json, say, warn
 from gittrail.cli.printing.governance import describe_conflict
 from gittrail.governance.consulting import GlossaryAnswer, check_glossary
 from gittrail.governance.loading import GLOSSARIES_DIR
@@ -40,8 +40,4 @@ def _print(result: GlossaryAnswer) -> None:
     if result["ok"]:
         say(f"No conflict. Active senses in {GLOSSARIES_DIR}/: {result['active_senses']}.", colour="green")
     if drafts := result["draft_senses"]:
-        note(
-            f"Drafts left out: {drafts}. Only a sense with `status: active` is checked.",
-            label="hint",
-            colour="cyan",
-        )
+        hint(f"Drafts left out: {drafts}. Only a sense with `status: active` is checked.")
