@@ -13,6 +13,7 @@ _OUTPUT_VARIABLES = (
 )
 _FIXED_VARIABLES = {
     "LC_ALL": "C",
+    "GIT_FLUSH": "0",  # Otherwise git writes to a pipe once for every commit that it lists.
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_OPTIONAL_LOCKS": "0",  # Reading must never hold index.lock against the user's own git.
     "GIT_TERMINAL_PROMPT": "0",

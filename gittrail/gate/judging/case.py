@@ -1,20 +1,21 @@
 """What the judges share: the rules, the objects, and the shape of their answers."""
 
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from gittrail.config.gate import GateSettings
 from gittrail.errors import CannotCheckError
 from gittrail.gate.corrections import correction_for
 from gittrail.gate.settings import missing_object_error
-from gittrail.git.history import Change, Graph, Step, steps_by_path, tree_changes
-from gittrail.git.objects import SUBMODULE_MODE, Entry, empty_tree, read_blob, read_tree
+from gittrail.git.history import Change, Graph, Step, steps_by_path
+from gittrail.git.objects import SUBMODULE_MODE, Entry, empty_tree, object_ids, read_blob, read_tree
 from gittrail.git.repo import MOST_PATHSPECS
 from gittrail.trail.frozen import freeze_point
 from gittrail.trail.record.damage import MAX_SPINE_BYTES
 from gittrail.trail.workspace import Workspace
 
-_FOLDERS_KEPT = 32
+_TREES_KEPT = 32
 
 
 class Finding(NamedTuple):
@@ -59,8 +60,10 @@ class Case:
         self.workspace, self.repo, self.gate = workspace, workspace.repo, gate
         self._only = only and {*only, *(folder for path in only for folder in folders_above(path))}
         self._pathspecs = list(only if only and len(only) <= MOST_PATHSPECS else gate.roots)
+        self._leads_to_a_root = {folder for root in gate.roots for folder in folders_above(root)}
         self._walked: tuple[Graph, dict[str, list[Step]]] = {}, {}
-        self._folders: dict[tuple[str | None, str], dict[str, Entry]] = {}
+        self._top = cache(lambda commit: object_ids(self.repo, [f"{commit}^{{tree}}"])[0] or commit)
+        self._tree = lru_cache(_TREES_KEPT)(self._read_tree)
 
     def narrowed(self, paths: Collection[str]) -> "Case":
         return Case(self.workspace, self.gate, paths)
@@ -73,19 +76,29 @@ class Case:
 
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
         """The guarded files that differ between two commits."""
-        old = old or empty_tree(self.repo)
-        found = tree_changes(self.repo, old, new, self._pathspecs) if self._pathspecs and old != new else ()
-        return {change.path: change for change in found if self.guards(change.path)}
+        changes = {}
+        folders = [("", old and self._top(old), self._top(new))]
+        while folders:
+            folder, *trees = folders.pop()
+            before, after = (self._tree(tree) if tree else {} for tree in trees)
+            for name in {name for name, _ in before.items() ^ after.items()}:
+                path, sides = folder + name, (before.get(name), after.get(name))
+                is_guarded = self.guards(path)
+                old_tree, new_tree = (side.oid if side and is_folder(side) else None for side in sides)
+                if (old_tree or new_tree) and (is_guarded or path in self._leads_to_a_root):
+                    folders.append((f"{path}/", old_tree, new_tree))
+                files = None if old_tree else sides[0], None if new_tree else sides[1]
+                if is_guarded and any(files):
+                    changes[path] = Change(path, *files)
+        return dict(sorted(changes.items()))
 
-    def steps(self, graph: Graph) -> dict[str, list[Step]]:
-        """At least those of the guarded files."""
+    def steps(self, graph: Graph, *, everywhere: bool = False) -> dict[str, list[Step]]:
+        """At least those of the guarded files, or those of all files."""
+        if everywhere:
+            self._walked = graph, steps_by_path(self.repo, graph, [])
         if graph == self._walked[0]:
             return self._walked[1]
         return steps_by_path(self.repo, graph, self._pathspecs) if self._pathspecs else {}
-
-    def all_steps(self, graph: Graph) -> dict[str, list[Step]]:
-        self._walked = graph, steps_by_path(self.repo, graph, [])
-        return self._walked[1]
 
     def file(self, commit: str | None, path: str) -> Entry | None:
         entry = self.entry(commit, path)
@@ -93,15 +106,17 @@ class Case:
 
     def folder(self, commit: str | None, path: str) -> dict[str, Entry]:
         """Its entries by name, and none if there is no such folder."""
-        if (commit, path) not in self._folders:
-            entry = self.entry(commit, path) if path else None
-            tree = (
-                entry.oid if entry and is_folder(entry) else None if path else commit and f"{commit}^{{tree}}"
-            )
-            if len(self._folders) >= _FOLDERS_KEPT:
-                self._folders.clear()
-            self._folders[commit, path] = read_tree(self.repo, tree) if tree else {}
-        return self._folders[commit, path]
+        if not path:
+            return self._tree(self._top(commit)) if commit else {}
+        entry = self.entry(commit, path)
+        return self._tree(entry.oid) if entry and is_folder(entry) else {}
+
+    def _read_tree(self, oid: str) -> dict[str, Entry]:
+        """A tree that is missing is never taken for empty."""
+        entries = read_tree(self.repo, oid)
+        if not entries and oid != empty_tree(self.repo):
+            raise missing_object_error(oid)
+        return entries
 
     def entry(self, commit: str | None, path: str) -> Entry | None:
         parent, _, name = path.rpartition("/")

@@ -9,7 +9,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.spines.growth import extends
 from gittrail.git.history import Graph, Step, commits_between, renames, steps_by_path, tree_changes
-from gittrail.git.objects import object_ids
 from gittrail.git.repo import MOST_PATHSPECS
 from gittrail.trail.frozen import is_spine
 
@@ -32,9 +31,8 @@ def edits_that_may_follow_a_rename(
     for fork in forks if forks != (tip,) else ():
         for path, before, after, _ in tree_changes(case.repo, fork, head, []):
             edited[path] += [fork] if before and after else []
-    paths = [path for path in edited if edited[path] and not case.guards(path)]
-    held = object_ids(case.repo, [f"{tip}:{path}" for path in paths])
-    missing = {path for path, oid in zip(paths, held, strict=True) if not oid}
+    paths = sorted(path for path in edited if edited[path] and not case.guards(path))
+    missing = {path for path in paths if not case.entry(tip, path)}
     # A file that the branch itself adds is in place, unless that commit could be left out.
     if own := {path for path in missing if path in steps and not any(steps[path][0].before)}:
         upstream = commits_between(case.repo, head, [tip])

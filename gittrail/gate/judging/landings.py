@@ -65,7 +65,7 @@ def rebased(
     options = ("--right-only", "--cherry-pick", "--no-merges")
     new = commits_between(lab, None, [f"{tip}...{head}"], *options) if len(picks) > 1 else picks
     repeated = {commit: parents for commit, parents in picks.items() if commit not in new}
-    steps = case.all_steps(picks)
+    steps = case.steps(picks, everywhere=True)
     landings = (
         []
         if not repeated and _lands_as_the_head(case, tip, head, steps)
@@ -94,9 +94,8 @@ def _replayed(case: Case, lab: Scratch, tip: str, picks: Graph) -> LandedTip:
 
 def _lands_as_the_head(case: Case, tip: str, head: str, steps: Mapping[str, list[Step]]) -> bool:
     """Nearly always, every commit finds each of its files in place, and so git has no rename to follow."""
-    others = [path for path in steps if not case.guards(path)]
-    at_tip, at_head = (object_ids(case.repo, [f"{end}:{path}" for path in others]) for end in (tip, head))
-    for path, held, final in zip(others, at_tip, at_head, strict=True):
+    for path in sorted(path for path in steps if not case.guards(path)):
+        held, final = (entry and entry.oid for entry in (case.entry(tip, path), case.entry(head, path)))
         for _, (before,), after in steps[path]:
             if held == (before and before.oid):
                 held = after and after.oid
