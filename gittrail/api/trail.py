@@ -209,17 +209,17 @@ class Trail:
             require_seals=require_seals,
         )
 
-    def why(self, target: StrPath, *, ref: str | None = None) -> "Why":
+    def why(self, target: StrPath, *, ref: str | None = None, session: str | None = None) -> "Why":
         """What `why --json` prints for FILE, FILE:LINE, FILE:FIRST-LAST, a folder or a revision."""
         from gittrail.insight.attribution.why import why
 
-        return why(self._workspace(), os.fspath(target), ref)
+        return why(self._workspace(), os.fspath(target), ref, session)
 
-    def blame(self, target: StrPath, *, ref: str | None = None) -> "Blame":
+    def blame(self, target: StrPath, *, ref: str | None = None, session: str | None = None) -> "Blame":
         """What `blame --json` prints."""
         from gittrail.insight.attribution.why import blame_file
 
-        return blame_file(self._workspace(), os.fspath(target), ref)
+        return blame_file(self._workspace(), os.fspath(target), ref, session)
 
     def stats(self, ops: Iterable[Op] | None = None) -> "Stats":
         """What `stats --json` prints, for the given Ops or for all."""

@@ -11,11 +11,14 @@ from gittrail.cli.declare import choice, options
 from gittrail.trail.queries.query import LANES, STATUSES, Query
 from gittrail.trail.record.events import OUTCOMES
 
+session_option = click.option(
+    "--session", metavar="ID", help="Only this agent session's. The start of its id will do."
+)
 _filter_options: Any = options(
     click.option("--status", type=choice(*STATUSES), help="Only Ops in this state."),
     click.option("-p", "--profile", metavar="ID", help="Only this profile's."),
     click.option("--actor", metavar="NAME", help="Only this actor's."),
-    click.option("--session", metavar="ID", help="Only this agent session's. The start of its id will do."),
+    session_option,
     click.option("--outcome", type=choice(*OUTCOMES), help="Only Ops that ended so."),
     click.option("--lane", type=choice(*LANES), help="Only Ops in this lane."),
     click.option("--since", metavar="WHEN", help="Started at or after a date (2027-01-31) or an age (30d)."),

@@ -266,6 +266,30 @@ def test_a_squashed_revert_is_known_by_its_body(repo, body, fate):
     assert fates(repo, "a.py") == [(op, fate)]
 
 
+def test_why_and_blame_keep_to_one_session(repo):
+    repo.commit("Base", {"src/a.py": (text := code("person"))})
+    for name in ("one", "two"):
+        session = Session(repo, session=f"{name}-1")
+        session.prompt(f"Try {name}").edit("src/a.py", text + code("gone" + name)).stop()
+        session.prompt(f"Keep {name}").edit("src/a.py", text := text + code(name)).stop()
+    repo.commit("Work")
+    trail, tools = Trail(repo.path), Tools(repo.workspace())
+
+    def requests(ops):
+        return [op["request_text"] for op in ops]
+
+    answer = trail.why("src/a.py", session="TWO")
+    assert (requests(answer["ops"]), requests(answer["attempts"])) == (["Keep two"], ["Try two"])
+    assert sum(answer["line_counts"].values()) == 4
+    assert answer == tools.why("src/a.py", session="two") == repo.json("why", "src/a.py", "--session", "two")
+    assert requests(trail.why("HEAD", session="one")["ops"]) == ["Keep one"]
+    assert requests(trail.why("src", session="one")["ops"]) == ["Keep one", "Try one"]
+    assert trail.why("src/a.py:5", session="two")["ops"] == trail.why("src", session="three")["ops"] == []
+    blamed = trail.blame("src/a.py", session="one")
+    assert [line["line"] for line in blamed["lines"]] == [5, 6, 7, 8]
+    assert blamed == repo.json("blame", "src/a.py", "--session", "one")
+
+
 def test_a_session_is_listed_whole_with_its_files_and_a_cut_list_says_so(repo, monkeypatch):
     for number in range(1, 24):
         recorded_turn(repo, number, "Go on", files={f"src/{number}.py": 1})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from zlib import crc32
 
 from gittrail.capture.observing.runners import is_runner, launched, runs_no_test, selection, word_set
@@ -18,7 +19,9 @@ MAX_LINE_LENGTH = 200_000
 _MOST_STEPS = 50
 
 _READERS = word_set("""ls cat head tail wc grep rg pwd cd pushd popd echo printf which stat file du df
-    tree diff cut tr jq nl date true false test [ sleep export set ps basename dirname realpath""")
+    tree diff cut tr jq nl date true false test [ sleep export set ps basename dirname realpath find""")
+_WRITING_OPTIONS = {"find": ("-exec", "-ok", "-delete", "-fp", "-fls"), "tree": ("-o",), "rg": ("--pre",)}
+_PRINTS_LINES = r"(?:[\d,$+~;=pq ]|/[^/\\]*/)+"
 _VCS_READERS = word_set(
     "status log diff show blame grep branch tag remote rev-parse ls-files fetch reflog describe"
 )
@@ -123,13 +126,17 @@ class ShellLine:
             return "tangled" if program == "jj" else "brings"
         if program == "git" and subcommand in _VCS_KEEPERS:
             return "keeps"
-        prints = (
-            program == "sed" and subcommand == "-n" and not any(word[:2] in ("-i", "--") for word in words)
-        )
-        lists = program == "find" and not any(
-            word.startswith(("-exec", "-ok", "-delete", "-fp")) for word in words
-        )
-        return "reads" if program in _READERS or prints or lists else "writes"
+        return "reads" if _only_reads(words) else "writes"
+
+
+def _only_reads(words: list[str]) -> bool:
+    program, *rest = words
+    if program == "sed":  # A script can write and run commands, so only a choice of lines passes.
+        is_plain = rest[:1] == ["-n"] and not any(word.startswith("-") for word in rest[1:])
+        return is_plain and bool(re.fullmatch(_PRINTS_LINES, "".join(rest[1:2])))
+    return program in _READERS and not any(
+        word.startswith(_WRITING_OPTIONS.get(program, ())) for word in rest
+    )
 
 
 def _bare(words: list[str]) -> list[str]:

@@ -2,7 +2,8 @@ import click
 
 from gittrail.base.text import one_line
 from gittrail.cli.declare import subcommand
-from gittrail.cli.output import print_json, print_table, say, warn
+from gittrail.cli.filters import session_option
+from gittrail.cli.output import note, print_json, print_table, say, warn
 from gittrail.insight.attribution.answers import SHALLOW, OpBehind, ShownLine
 from gittrail.insight.attribution.why import blame_file
 from gittrail.trail.record.details import named
@@ -15,13 +16,14 @@ _MARKS = {"attributed": " ", "linked": "~"}
 @subcommand("blame", "gittrail blame src/vat.py", "gittrail blame src/vat.py:10-40 --ref origin/main")
 @click.argument("target", metavar="FILE[:FIRST-LAST]")
 @click.option("--ref", metavar="REV", help="Read the file and the trail as this branch or commit has them.")
-def command(target: str, ref: str | None, as_json: bool) -> None:
+@session_option
+def command(target: str, ref: str | None, session: str | None, as_json: bool) -> None:
     """Show the Op behind each line of a file.
 
     Each line starts with the end of an Op's id, which `op show` accepts. After the id, ~ means that the Op
     is only linked to the line's commit.
     """
-    answer = blame_file(Workspace.discover(allow_bare=True), target, ref)
+    answer = blame_file(Workspace.discover(allow_bare=True), target, ref, session)
     warn([SHALLOW] * answer["shallow"])
     if as_json:
         print_json(answer)
@@ -38,6 +40,8 @@ def command(target: str, ref: str | None, as_json: bool) -> None:
             ("op", "lines", "basis", "outcome", "checks", "person", "session", "request"),
             map(_row, answer["ops"]),
         )
+    elif session:
+        note("No line here is that session's.")
 
 
 def _row(op: OpBehind) -> list[object]:

@@ -2,6 +2,7 @@ import click
 
 from gittrail.base.text import counted, one_line
 from gittrail.cli.declare import subcommand
+from gittrail.cli.filters import session_option
 from gittrail.cli.output import print_fields, print_json, print_table, say, warn
 from gittrail.insight.attribution.answers import SHALLOW, Attempt, OpBehind, ShownCommit, Why
 from gittrail.insight.attribution.attributor import BASES
@@ -17,13 +18,14 @@ _MOST_ATTEMPTS = _MOST_COMMANDS = 10
 @subcommand("why", "gittrail why src/vat.py:42", "gittrail why src/billing/", "gittrail why HEAD~2 --json")
 @click.argument("target", metavar="FILE[:LINE]|FOLDER|REV")
 @click.option("--ref", metavar="REV", help="Read the file and the trail as this branch or commit has them.")
-def command(target: str, ref: str | None, as_json: bool) -> None:
+@session_option
+def command(target: str, ref: str | None, session: str | None, as_json: bool) -> None:
     """Show the request behind a line, a file, a folder or a commit.
 
     The answer rests on content, so it survives a rebase, a squash and a formatter. LINE may be a range such
     as 10-20. For a file or a folder it also lists earlier attempts that failed, or were undone or reverted.
     """
-    answer = why(Workspace.discover(allow_bare=True), target, ref)
+    answer = why(Workspace.discover(allow_bare=True), target, ref, session)
     warn([SHALLOW] * answer["shallow"])
     if as_json:
         print_json(answer)
@@ -39,7 +41,7 @@ def command(target: str, ref: str | None, as_json: bool) -> None:
     if answer["status"] == "ambiguous":
         say("the records cannot settle who wrote some of this.", label="ambiguous", colour="yellow")
     elif not ops and not answer["declared"]:
-        say("no Op accounts for this.", label="unknown", colour="yellow")
+        say(f"no Op{' of that session' * bool(session)} accounts for this.", label="unknown", colour="yellow")
     if len(ops) > _MOST_IN_FULL:
         say()
         print_table(
@@ -78,7 +80,7 @@ def _row(op: OpBehind) -> list[object]:
     person = (op["person"] or {}).get("name")
     return [
         op["invocation_id"],
-        op["lines"],
+        op["lines"] or None,
         op["basis"],
         outcome,
         op["checks"],
@@ -121,7 +123,7 @@ def _print_attempts(attempts: list[Attempt]) -> None:
     if attempts:
         say()
         say(
-            f"{counted(len(attempts), 'earlier attempt')} did not last, newest first.",
+            f"{counted(len(attempts), 'earlier attempt')} failed, broke off or did not last, newest first.",
             label="tried",
             colour="yellow",
         )

@@ -19,7 +19,7 @@ class OpBehind(OpRow):
     lines: int
     sealed_by: list[str]
     reverted_by: str | None
-    """Looked for only in the answer for a commit. For a file, see `attempts`."""
+    """Looked for only in the answer for a commit or a folder. For a file, see `attempts`."""
 
 
 class Attempt(OpRow):

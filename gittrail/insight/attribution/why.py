@@ -29,24 +29,29 @@ from gittrail.trail.workspace import Workspace
 _MOST_OPS_OF_A_FOLDER = 20
 
 
-def why(workspace: Workspace, target: str, ref: str | None = None) -> Why:
-    """`target` is FILE, FILE:LINE, FILE:FIRST-LAST, a revision or a folder. `ops` is best first."""
+def why(workspace: Workspace, target: str, ref: str | None = None, session: str | None = None) -> Why:
+    """`target` is FILE, FILE:LINE, FILE:FIRST-LAST, a revision or a folder. `ops` is best first.
+
+    With `session`, the answer holds only that session's lines and Ops.
+    """
     sources = Sources(workspace, ref)
     if file := find_file(sources, target):
-        return _why_file(target, Attributor(sources), file)
+        return _why_file(target, Attributor(sources), file, session)
     if commit := find_commit(workspace.repo, target):
-        return _why_commit(target, workspace, ref, commit)
-    if answer := _why_folder(target, sources):
+        return _why_commit(target, workspace, ref, commit, session)
+    if answer := _why_folder(target, sources, session):
         return answer
-    raise no_such_file(target, ", nor a folder or a commit")
+    raise no_such_file(target, ", nor a folder or a commit, and no Op names it")
 
 
-def blame_file(workspace: Workspace, target: str, ref: str | None = None) -> Blame:
+def blame_file(
+    workspace: Workspace, target: str, ref: str | None = None, session: str | None = None
+) -> Blame:
     """Each line of FILE or FILE:FIRST-LAST with its Ops."""
     sources = Sources(workspace, ref)
     if not (file := find_file(sources, target)):
         raise no_such_file(target, "")
-    lines = shown_lines(Attributor(sources), file)
+    lines, _ = _of_session(sources, session, shown_lines(Attributor(sources), file), [])
     return {
         "path": file.stored.path,
         "lines": [
@@ -66,7 +71,7 @@ def blame_file(workspace: Workspace, target: str, ref: str | None = None) -> Bla
     }
 
 
-def _why_file(target: str, attributor: Attributor, file: FileTarget) -> Why:
+def _why_file(target: str, attributor: Attributor, file: FileTarget, session: str | None) -> Why:
     sources, path = attributor.sources, file.stored.path
     lines = shown_lines(attributor, file) if file.span else stored_lines(attributor, file.stored)
     whole = (
@@ -74,10 +79,10 @@ def _why_file(target: str, attributor: Attributor, file: FileTarget) -> Why:
         if lines
         else attributor.whole_file(ChangedFile(path, path, None, file.stored.blob, False), sources.commit)
     )
-    answer = _answer(target, "file", sources, lines, whole.items())
+    answer = _answer(target, "file", sources, lines, list(whole.items()), session)
     answer["path"] = path
     if not file.span:
-        answer["attempts"] = _attempts(sources, _ops_at(sources, target), path)
+        answer["attempts"] = _attempts(sources, _ops_at(sources, target, session), path)
         answer["shallow"] = bool(sources.cut_off)
     elif len(lines) == 1:
         ((line, by),) = lines
@@ -89,27 +94,31 @@ def _why_file(target: str, attributor: Attributor, file: FileTarget) -> Why:
     return answer
 
 
-def _why_folder(target: str, sources: Sources) -> Why | None:
+def _why_folder(target: str, sources: Sources, session: str | None) -> Why | None:
     """Also of a file that is gone."""
     path = sources.workspace.stored_path(target) if target and "\0" not in target else os.sep
     if os.path.isabs(path) or is_own(path):
         return None
-    ops = _ops_at(sources, target)
+    ops = _ops_at(sources, target, session)
     is_folder = (
         read_tree(sources.repo, f"{sources.commit}:{path}")
         if sources.commit
         else (sources.workspace.top / path).is_dir()
     )
-    if not (ops or is_folder or path == "."):
+    if not (ops or is_folder or path == "." or (session and _ops_at(sources, target, None))):
         return None
     changers = [op for op in ops if any(path == "." or is_within(file.path, path) for file in op.own_files)]
     kind: Literal["file", "folder"] = "file" if any(path in sources.edits_of(op) for op in ops) else "folder"
-    answer = _answer(target, kind, sources, [], [(op, "path") for op in changers[:_MOST_OPS_OF_A_FOLDER]])
+    newest = [(op, "path") for op in changers[:_MOST_OPS_OF_A_FOLDER]]
+    answer = _answer(target, kind, sources, [], newest, session)
     answer.update({"path": path, "attempts": _attempts(sources, ops, path), "shallow": bool(sources.cut_off)})
+    reverts = {attempt["invocation_id"]: attempt["reverted_by"] for attempt in answer["attempts"]}
+    for changer in answer["ops"]:
+        changer["reverted_by"] = reverts.get(changer["invocation_id"])
     return answer
 
 
-def _why_commit(target: str, workspace: Workspace, ref: str | None, oid: str) -> Why:
+def _why_commit(target: str, workspace: Workspace, ref: str | None, oid: str, session: str | None) -> Why:
     commit = read_commit(workspace.repo, oid)
     attributor = Attributor(sources := Sources(workspace, ref, commit.first_parent))
     links, files = attributor.links(oid), changed_files(sources.repo, sources.base, oid, excluding=OWN_DIRS)
@@ -123,7 +132,7 @@ def _why_commit(target: str, workspace: Workspace, ref: str | None, oid: str) ->
     # A record can ride along with any commit, so an Op that says what it changed is named only by that.
     brought = sources.ops(list(filter(sources.reader.has, links.brought)))
     others += ((op, "record") for op in brought if not (files and op.own_files))
-    answer = _answer(target, "commit", sources, lines, others)
+    answer = _answer(target, "commit", sources, lines, others, session)
     answer["commit"] = {"sha": oid, "author": commit.author, "subject": commit.message.partition("\n")[0]}
     answer["shallow"] |= oid in sources.cut_off
     for author in answer["ops"][:_MOST_OPS_OF_A_FOLDER]:
@@ -136,8 +145,10 @@ def _answer(
     kind: Literal["file", "folder", "commit"],
     sources: Sources,
     lines: list[Attributed],
-    others: Iterable[tuple[Op, str]],
+    others: list[tuple[Op, str]],
+    session: str | None,
 ) -> Why:
+    lines, others = _of_session(sources, session, lines, others)
     ops, order = _ranked(sources, lines, others), get_args(LineStatus)
     counts = Counter(by.status for _, by in lines)
     lineless = ("attributed" if op["basis"] in BY_CONTENT else "linked" for op in ops if not op["lines"])
@@ -151,6 +162,24 @@ def _answer(
         "declared": dict(Counter(by.declared for _, by in lines if by.declared and by.status == "declared")),
         "shallow": _is_cut_off(sources, lines),
     }
+
+
+def _of_session(
+    sources: Sources, session: str | None, lines: list[Attributed], others: list[tuple[Op, str]]
+) -> tuple[list[Attributed], list[tuple[Op, str]]]:
+    """A line that is in doubt between sessions keeps its status, and names only this one's Ops."""
+    if not session:
+        return lines, others
+    named = {op.id for _, by in lines for op in by.ops} | {op.id for op, _ in others}
+    own = {
+        op.id for op in select_ops(sources.workspace, Query(ref=sources.commit, session=session), ids=named)
+    }
+    kept = [
+        Attributed(line, by._replace(ops=ops))
+        for line, by in lines
+        if (ops := {op: basis for op, basis in by.ops.items() if op.id in own})
+    ]
+    return kept, [(op, basis) for op, basis in others if op.id in own]
 
 
 def _ranked(
@@ -178,8 +207,9 @@ def _ranked(
     ]
 
 
-def _ops_at(sources: Sources, typed: str) -> list[Op]:
-    return list(select_ops(sources.workspace, Query(path=typed, ref=sources.commit), MOST_OPS_EXAMINED))
+def _ops_at(sources: Sources, typed: str, session: str | None) -> list[Op]:
+    query = Query(path=typed, ref=sources.commit, session=session)
+    return list(select_ops(sources.workspace, query, MOST_OPS_EXAMINED))
 
 
 def _attempts(sources: Sources, ops: list[Op], path: str) -> list[Attempt]:

@@ -38,6 +38,9 @@ Folder = Annotated[
     Field(description="Where you work, if that is another worktree. Relative paths start there."),
 ]
 Ref = Annotated[str | None, Field(description="Read as this branch or commit has it.")]
+SessionId = Annotated[
+    str | None, Field(description="Only this agent session's. The start of its id will do.")
+]
 When = Annotated[str | None, Field(description="A date such as 2027-01-31, or an age such as 30d.")]
 
 
@@ -108,7 +111,7 @@ class Tools:
         status: Literal["open", "closed", "damaged"] | None = None,
         profile: str | None = None,
         actor: str | None = None,
-        session: Annotated[str | None, Field(description="An agent session's id, or its start.")] = None,
+        session: SessionId = None,
         outcome: Outcome | None = None,
         lane: Literal["A", "B", "C"] | None = None,
         since: When = None,
@@ -135,9 +138,10 @@ class Tools:
         target: Annotated[str, Field(description="FILE, FILE:LINE, FILE:FIRST-LAST, a folder or a commit.")],
         ref: Ref = None,
         folder: Folder = None,
+        session: SessionId = None,
     ) -> Answer:
         """The requests behind code, best first; no `ops` means unknown. `attempts` were tried before."""
-        return why(self._workspace(folder), target, ref)
+        return why(self._workspace(folder), target, ref, session)
 
     def lines(
         self,
