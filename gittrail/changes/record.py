@@ -96,25 +96,27 @@ class FileChange(NamedTuple):
 
     @classmethod
     def parse(cls, stored: StoredFile) -> "FileChange":
+        # In the order of the fields, since by their names it takes twice as long.
         return cls(
-            path=stored["path"],
-            status=stored.get("status", "M"),
-            added=_count(stored.get("added")),
-            removed=_count(stored.get("removed")),
-            blob=stored.get("blob"),
-            renamed_from=stored.get("from"),
-            partial=stored.get("partial", False),
-            left_in=stored.get("left_in"),
-            linked=stored.get("linked", False),
-            at=stored.get("at", ""),
-            doubtful=stored.get("doubtful", ""),
-            words=stored.get("words", ""),
-            beside=stored.get("beside", ""),
-            digest=stored.get("digest", ""),
-            draft=stored.get("draft", False),
-            filtered=stored.get("filtered", False),
-            lines=stored.get("lines", ""),
-            around=stored.get("around", ""),
+            stored["path"],
+            stored.get("status", "M"),
+            _count(stored.get("added")),
+            _count(stored.get("removed")),
+            stored.get("blob"),
+            stored.get("from"),
+            stored.get("partial", False),
+            stored.get("left_in"),
+            stored.get("linked", False),
+            None,
+            stored.get("at", ""),
+            stored.get("doubtful", ""),
+            stored.get("words", ""),
+            stored.get("beside", ""),
+            stored.get("digest", ""),
+            stored.get("draft", False),
+            stored.get("filtered", False),
+            stored.get("lines", ""),
+            stored.get("around", ""),
         )
 
     def stored(self) -> StoredFile:

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +14,6 @@ from gittrail.errors import GitError
 _BATCH = "--batch-command=%(objecttype) %(objectsize) %(objectname)"
 _SMALL_WINDOWS = ("-c", "core.packedGitWindowSize=16m", "-c", "core.packedGitLimit=96m")
 """Otherwise git keeps every pack that it has read in memory."""
-_SMALLEST_PIPE = 4096
-"""No more is asked at once, or git and we could each wait for the other to read."""
 
 
 class Stored(NamedTuple):
@@ -31,7 +29,7 @@ class CatFile:
         self.index: str | None = None
         """The stamp of the index, once git has been asked about it."""
         self._git = git = subprocess.Popen(
-            (program("git"), *_SMALL_WINDOWS, "cat-file", _BATCH, "-z"),
+            (program("git"), *_SMALL_WINDOWS, "cat-file", _BATCH, "--buffer", "-z"),
             cwd=top,
             env=env,
             stdin=subprocess.PIPE,
@@ -44,22 +42,23 @@ class CatFile:
 
     @property
     def is_running(self) -> bool:
+        """Never in a forked child, which thus starts its own."""
         return self._git.poll() is None
 
     def ask(self, names: Iterable[str], *, with_content: bool) -> list[Stored | None]:
         """For each object id, revision or `commit:path`; None where there is no such object."""
-        answers: list[Stored | None] = []
+        command = "contents" if with_content else "info"
+        questions = [os.fsencode(f"{command} {name}\0") for name in names]
         try:
-            for batch in _batches("contents" if with_content else "info", names):
-                with suppress(OSError):  # git has ended, which the missing answer reports.
-                    self._questions.write(b"".join(batch))
-                    self._questions.flush()
-                answers += (self._answer(question, with_content) for question in batch)
+            with suppress(OSError):  # git has ended, which the missing answer reports.
+                # git answers none before the flush, so neither of us waits for the other to read.
+                self._questions.write(b"".join([*questions, b"flush\0"]))
+                self._questions.flush()
+            return [self._answer(question, with_content) for question in questions]
         except BaseException:
             self._git.kill()  # Its unread answers would be taken for those of the next question.
             self._git.wait()
             raise
-        return answers
 
     def _answer(self, question: bytes, with_content: bool) -> Stored | None:
         # A name that git cannot resolve comes back as given, line breaks and all, so it has no fixed shape.
@@ -80,18 +79,6 @@ class CatFile:
                 hint="In a partial clone, fetch it. Otherwise check the repository with `git fsck`.",
             )
         return Stored(fields[0], size, fields[2][:-1], content)
-
-
-def _batches(command: str, names: Iterable[str]) -> Iterator[list[bytes]]:
-    batch, size = list[bytes](), 0
-    for name in names:
-        question = os.fsencode(f"{command} {name}\0")
-        if batch and size + len(question) > _SMALLEST_PIPE:
-            yield batch
-            batch, size = [], 0
-        batch.append(question)
-        size += len(question)
-    yield batch
 
 
 def _end(git: "subprocess.Popen[bytes]") -> None:

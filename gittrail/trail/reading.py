@@ -3,6 +3,7 @@
 import errno
 import heapq
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
@@ -18,7 +19,6 @@ from gittrail.base.layout import (
     abbreviates,
     dated_folder,
     is_op_id,
-    is_record,
     op_id_of,
     record_paths,
 )
@@ -62,18 +62,13 @@ class TrailReader:
         """Newest first."""
         names = self.files.names(TRAIL_DIR)
         self._flat_names = flat = frozenset(names)
-        newest_first = (
-            name[:26]
-            for name in sorted(names, reverse=True)
-            if holding in name and _RECORD_NAME.fullmatch(name)
-        )
         dated = (
-            name[:26]
+            op_id
             for day in self.files.days(TRAIL_DIR, names)
-            for name in sorted(self.files.names(day), reverse=True)
-            if holding in name and name not in flat and is_record(f"{day}/{name}")
+            for op_id in _of_day(day, _record_ids(self.files.names(day), holding))[::-1]
+            if f"{op_id}.jsonl" not in flat
         )
-        return heapq.merge(newest_first, dated, reverse=True)
+        return heapq.merge(reversed(_record_ids(names, holding)), dated, reverse=True)
 
     def ops(self, ids: Iterable[str] | None = None) -> Iterator[Op]:
         """The given Ops, or all of them newest first, read as they are asked for."""
@@ -159,6 +154,16 @@ class TrailReader:
                 spine.damage.append(Damage(CLOSURES_SPINE, number, problem))
         # UTF-16, as PowerShell saves it, hides every row.
         return spine if spine.rows or b"\0" not in content else _Spine({}, spine.damage[:1], readable=False)
+
+
+def _record_ids(names: list[str], holding: str) -> list[str]:
+    return sorted([name[:26] for name in names if holding in name and _RECORD_NAME.fullmatch(name)])
+
+
+def _of_day(folder: str, ids: list[str]) -> list[str]:
+    """In another day's folder, a file is no record."""
+    home = partial(dated_folder, TRAIL_DIR)
+    return ids[bisect_left(ids, folder, key=home) : bisect_right(ids, folder, key=home)]
 
 
 def _addenda_in(files: TrailFiles, folder: str) -> dict[str, list[str]]:

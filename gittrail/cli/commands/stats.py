@@ -8,9 +8,10 @@ from gittrail.cli.declare import choice, subcommand
 from gittrail.cli.filters import query_options
 from gittrail.cli.output import note, print_fields, print_json, print_table, say
 from gittrail.errors import UsageError
-from gittrail.insight.reports.stats import PERIODS, Figures, readable_duration, stats
-from gittrail.trail.queries.facts import NONE, Facts
+from gittrail.insight.reports.stats import Figures, readable_duration, stats
+from gittrail.trail.queries.facts import PERIODS, Facts
 from gittrail.trail.queries.query import Query
+from gittrail.trail.queries.tallies import NONE
 from gittrail.trail.record.events import OUTCOMES
 from gittrail.trail.workspace import Workspace
 

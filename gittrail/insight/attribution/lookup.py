@@ -23,9 +23,7 @@ class Lookup:
     """An index of terms, each of a kind. `_rows` and `_terms` say what an Op gives."""
 
     def __init__(self, workspace: Workspace, ref: str | None, only: Iterable[Op] | None = None) -> None:
-        self._cache = OpCache(
-            workspace, Table("terms", ["term", "detail"], _rows, indexes=["term"]), ref, only
-        )
+        self._cache = OpCache(workspace, Table("terms", ["term", "detail"], _rows, ["(term)"]), ref, only)
 
     def find(self, kind: str, value: str = "") -> set[str]:
         return {

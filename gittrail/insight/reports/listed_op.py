@@ -53,7 +53,7 @@ def listed_op(op: Op, violations: Sequence[str]) -> ListedOp:
         "artifact_links": row["artifact_links"][:MOST_ITEMS],
         "commit_links": row["commit_links"][:MOST_ITEMS],
         "damage": row["damage"][:MOST_ITEMS],
-        "state": state(row),
+        "state": state(row["outcome"], row["status"]),
         "files_changed": op.changes.file_count if files and op.changes else 0,
         "files": [
             ("R" if file.renamed_from else file.status, file.path, file.added, file.removed) for file in files

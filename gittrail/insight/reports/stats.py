@@ -1,22 +1,11 @@
 """Counts, rates and durations of Ops, in all and by who, what and when."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
-from datetime import date, timedelta
-from itertools import chain
-from operator import attrgetter
-from typing import TypedDict, TypeVar
+from collections import Counter
+from typing import TypedDict
 
 from gittrail.base.arguments import check_choice
-from gittrail.trail.queries.facts import Facts, Tally
-
-PERIODS: dict[str, Callable[[date], str]] = {
-    "day": date.isoformat,
-    "week": lambda day: (day - timedelta(day.weekday())).isoformat(),
-    "month": lambda day: day.isoformat()[:7],
-}
-"""A week goes by its Monday. All are in UTC."""
-_LONGEST_SPAN = {"day": 31, "week": 183}
+from gittrail.trail.queries.facts import PERIODS, Facts, suitable_period
+from gittrail.trail.queries.tallies import ALL, Tally
 
 
 class Durations(TypedDict):
@@ -68,30 +57,22 @@ class Stats(Figures):
     over_time: list[PeriodFigures]
 
 
-_Tallies = list[Tally]
-_Name = TypeVar("_Name")
-
-
 def stats(facts: Facts, period: str | None = None) -> Stats:
     """With no `period`, one that suits the time that the Ops span."""
     if period:
         check_choice("period", period, tuple(PERIODS))
     days = facts.days()
-    span = (days[-1] - days[0]).days if days else 0
-    period = period or next((name for name, longest in _LONGEST_SPAN.items() if span < longest), "month")
-    tallies, name_of = list(facts.tallies(period)), PERIODS[period]
-    periods = _grouped(tallies, lambda tally: name_of(tally.day) if tally.day else "")
-    tallies = [_joined(alike) for alike in _grouped(tallies, attrgetter("traits")).values()]
-    overall = _figures(tallies)
+    period = period or suitable_period(days)
+    tallies = facts.tallies(period)
+    periods = sorted(
+        name for (kind, name), each in tallies.items() if kind == "period" and each.ops_by("actor")
+    )
 
     def split(trait: str) -> dict[str, Figures]:
-        groups = _grouped(tallies, attrgetter(f"traits.{trait}"))
-        return {
-            name: _figures(groups[name]) if len(groups) > 1 else overall for name in _counts(tallies, trait)
-        }
+        return {name: _figures(tallies[trait, name]) for name in tallies[ALL].ops_by(trait)}
 
     return {
-        **overall,
+        **_figures(tallies[ALL]),
         "first_day": days[0].isoformat() if days else None,
         "last_day": days[-1].isoformat() if days else None,
         "by_actor": split("actor"),
@@ -102,49 +83,27 @@ def stats(facts: Facts, period: str | None = None) -> Stats:
         "by_person": split("person"),
         "by_checks": split("checks"),
         "period": period,
-        "over_time": [_period_figures(name, periods[name]) for name in sorted(periods) if name],
+        "over_time": [_period_figures(name, tallies["period", name]) for name in periods],
     }
 
 
-def _period_figures(name: str, tallies: _Tallies) -> PeriodFigures:
+def _period_figures(name: str, tally: Tally) -> PeriodFigures:
     return {
         "period": name,
-        **_figures(tallies),
-        "by_actor": _counts(tallies, "actor"),
-        "by_profile": _counts(tallies, "profile"),
-        "by_model": _counts(tallies, "model"),
-        "by_outcome": _counts(tallies, "outcome"),
-        "by_lane": _counts(tallies, "lane"),
-        "by_person": _counts(tallies, "person"),
-        "by_checks": _counts(tallies, "checks"),
+        **_figures(tally),
+        "by_actor": tally.ops_by("actor"),
+        "by_profile": tally.ops_by("profile"),
+        "by_model": tally.ops_by("model"),
+        "by_outcome": tally.ops_by("outcome"),
+        "by_lane": tally.ops_by("lane"),
+        "by_person": tally.ops_by("person"),
+        "by_checks": tally.ops_by("checks"),
     }
 
 
-def _joined(tallies: _Tallies) -> Tally:
-    """As one, with its durations in order, which makes each later sort a merge."""
-    _, traits, ops, tokens, microseconds, sessions = zip(*tallies, strict=True)
-    return Tally(None, traits[0], sum(ops), sum(tokens), sorted(chain(*microseconds)), set().union(*sessions))
-
-
-def _grouped(tallies: _Tallies, name_of: Callable[[Tally], _Name]) -> dict[_Name, _Tallies]:
-    groups: dict[_Name, _Tallies] = defaultdict(list)
-    for tally in tallies:
-        groups[name_of(tally)].append(tally)
-    return groups
-
-
-def _counts(tallies: _Tallies, trait: str) -> dict[str, int]:
-    """Largest first."""
-    counts: dict[str, int] = defaultdict(int)
-    for tally in tallies:
-        counts[getattr(tally.traits, trait)] += tally.ops
-    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))
-
-
-def _figures(tallies: _Tallies) -> Figures:
-    counts = Counter(_counts(tallies, "outcome"))
+def _figures(tally: Tally) -> Figures:
+    counts = Counter(tally.ops_by("outcome"))
     total = counts.total()
-    timed = sorted(chain.from_iterable(tally.microseconds for tally in tallies))
     return {
         "total": total,
         "closed": total - counts["open"] - counts["damaged"],
@@ -157,23 +116,23 @@ def _figures(tallies: _Tallies) -> Figures:
         "abandoned_rate": counts["abandoned"] / total if total else None,
         "failed_rate": counts["failed"] / total if total else None,
         "duration_seconds": {
-            "count": len(timed),
-            "median": _quantile(timed, 0.5),
-            "p90": _quantile(timed, 0.9),
-            "max": _quantile(timed, 1),
-            "sum": round(sum(timed) / 10**6, 3),
+            "count": tally.timed,
+            "median": _quantile(tally, 0.5),
+            "p90": _quantile(tally, 0.9),
+            "max": _quantile(tally, 1),
+            "sum": round(tally.microseconds / 10**6, 3),
         },
-        "sessions": len(set().union(*(tally.sessions for tally in tallies))),
-        "tokens": sum(tally.tokens for tally in tallies),
+        "sessions": tally.sessions,
+        "tokens": tally.tokens,
     }
 
 
-def _quantile(ordered: list[int], share: float) -> float | None:
+def _quantile(tally: Tally, share: float) -> float | None:
     """In seconds. Interpolated, as DuckDB's `quantile_cont` is."""
-    if not ordered:
+    if not tally.timed:
         return None
-    below, part = divmod(share * (len(ordered) - 1), 1)
-    low, high = ordered[int(below)], ordered[int(below) + bool(part)]
+    below, part = divmod(share * (tally.timed - 1), 1)
+    low, high = tally.duration(int(below)), tally.duration(int(below) + bool(part))
     return round((low + (high - low) * part) / 10**6, 3)
 
 

@@ -8,8 +8,9 @@ import os
 import re
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,20 +29,29 @@ MOST_READ_AGAIN = 200
 _SEALED = 1_000_000_000
 """The modification time that a finished file is given. Whatever cuts or edits it gives it another."""
 _LONGEST_BUILD_SECONDS = 3600
+_BATCH = 500
+LEAST_BATCHES_FORKED = 4
 _FOLDER = re.compile(rf"{TRAIL_DIR}(/addenda)?(/\d+)*/?")
+Select = Callable[[str, Sequence[object]], Iterable[Any]]
+_Row = Sequence[object]
 
 
 class Table(NamedTuple):
     name: str
     columns: Sequence[str]
     """Those that follow `id`."""
-    rows: Callable[[Op], Iterable[Sequence[object]]]
+    rows: Callable[[Op], Iterable[_Row]]
     """Each starts with the Op's id."""
     indexes: Sequence[str] = ()
+    summary: Callable[[Select], Iterable[tuple[str, bytes]]] = lambda _: ()
+    """What is worked out from all rows of a file, once, as parts under a name."""
 
 
 class OpCache:
-    """The table, under the name `ops`, for the trail on disk or at `ref`, or for `only` some Ops."""
+    """The table, under the name `ops`, for the trail on disk or at `ref`, or for `only` some Ops.
+
+    It is made of `fresh`, and of the file's table `kept` without the ids in `stale`.
+    """
 
     def __init__(
         self, workspace: Workspace, table: Table, ref: str | None = None, only: Iterable[Op] | None = None
@@ -52,17 +62,22 @@ class OpCache:
         head = only is None and (reader.files.commit or find_commit(workspace.repo, "HEAD"))
         self._database, stale = (head and self._from_file(head)) or (self._new(""), None)
         self._database.execute("CREATE TEMP TABLE fresh AS SELECT * FROM kept LIMIT 0")
-        if only is None:
-            only = _read(reader, list(reader.ids()) if stale is None else sorted(filter(reader.has, stale)))
-        self._fill(self._database, "fresh", only if stale is None else map(self._noting_erasure, only))
+        if stale is not None:
+            only = map(self._noting_erasure, reader.ops(sorted(filter(reader.has, stale))))
+        rows = (
+            self._read(reader, reader.ids()) if only is None else chain.from_iterable(map(table.rows, only))
+        )
+        self._fill(self._database, "fresh", rows)
         _list_stale(self._database, stale or ())
-        self.parts = ["fresh", "(SELECT * FROM kept WHERE id NOT IN stale)" if stale else "kept"]
-        """What `ops` is made of. SQLite groups by an index only within one of them."""
-        whole = " UNION ALL ".join(f"SELECT * FROM {part}" for part in self.parts)
-        self._database.execute(f"CREATE TEMP VIEW ops AS {whole}")
+        believed = "SELECT * FROM kept WHERE id NOT IN stale" if stale else "SELECT * FROM kept"
+        self._database.execute(f"CREATE TEMP VIEW ops AS SELECT * FROM fresh UNION ALL {believed}")
 
     def select(self, sql: str, values: Sequence[object] = ()) -> Iterable[Any]:
         return self._database.execute(sql, values)
+
+    def summary(self, name: str) -> list[bytes]:
+        """Of `kept`, stale rows included."""
+        return [part for (part,) in self.select("SELECT part FROM summary WHERE name = ?", [name])]
 
     def __del__(self) -> None:
         with suppress(AttributeError):
@@ -121,8 +136,9 @@ class OpCache:
 
     def _write(self, head: str, old: sqlite3.Connection | None, behind: set[str] | None) -> bool:
         committed = TrailReader(self._workspace, head)
-        ids = list(committed.ids()) if behind is None else sorted(filter(committed.has, behind))
-        if behind is None and len(ids) <= MOST_READ_AGAIN:
+        ids = committed.ids() if behind is None else iter(sorted(filter(committed.has, behind)))
+        first = list(islice(ids, MOST_READ_AGAIN + 1))
+        if behind is None and len(first) <= MOST_READ_AGAIN:
             return False
         self._file.parent.mkdir(parents=True, exist_ok=True)
         for left in self._file.parent.glob("*.draft"):
@@ -134,8 +150,12 @@ class OpCache:
                 if old and behind is not None:
                     old.backup(database)
                     _list_stale(database, behind)
-                    database.executescript("DELETE FROM kept WHERE id IN stale; DELETE FROM source")
-                self._fill(database, "kept", _read(committed, ids))
+                    for rows in ("kept WHERE id IN stale", "source", "summary"):
+                        database.execute(f"DELETE FROM {rows}")
+                self._fill(database, "kept", self._read(committed, chain(first, ids)))
+                database.executemany(
+                    "INSERT INTO summary VALUES (?, ?)", self._table.summary(database.execute)
+                )
                 database.execute("INSERT INTO source VALUES (?, ?)", [head, self._code()])
                 database.commit()
             if old:
@@ -151,26 +171,32 @@ class OpCache:
         database.execute("PRAGMA journal_mode = OFF")
         database.execute("PRAGMA secure_delete = ON")  # A deleted row may hold text that has been erased.
         database.execute("CREATE TABLE source (oid, code)")
+        database.execute("CREATE TABLE summary (name, part)")
         database.execute(f"CREATE TABLE kept (id, {', '.join(self._table.columns)})")
         return database
 
-    def _fill(self, database: sqlite3.Connection, name: str, ops: Iterable[Op]) -> None:
-        table = self._table
-        database.executemany(
-            f"INSERT INTO {name} VALUES (?{', ?' * len(table.columns)})",
-            (row for op in ops for row in table.rows(op)),
-        )
-        for number, columns in enumerate(table.indexes):
-            database.execute(f"CREATE INDEX IF NOT EXISTS {name}_{number} ON {name} ({columns})")
+    def _read(self, reader: TrailReader, ids: Iterator[str]) -> Iterator[_Row]:
+        def rows(batch: str) -> list[_Row]:
+            # One step for the whole batch, and then the next, suits the processor's caches.
+            return [row for op in list(reader.ops(batch.split())) for row in self._table.rows(op)]
+
+        batches = list(iter(lambda: " ".join(islice(ids, _BATCH)), ""))
+        done: Iterator[list[_Row]] = map(rows, batches)
+        if len(batches) >= LEAST_BATCHES_FORKED:
+            from gittrail.base.forking import forked_map
+
+            done = forked_map(rows, batches)
+        return chain.from_iterable(tracked(done, "Reading the trail", len(batches)))
+
+    def _fill(self, database: sqlite3.Connection, name: str, rows: Iterable[_Row]) -> None:
+        database.executemany(f"INSERT INTO {name} VALUES (?{', ?' * len(self._table.columns)})", rows)
+        for number, index in enumerate(self._table.indexes):
+            database.execute(f"CREATE INDEX IF NOT EXISTS {name}_{number} ON {name} {index}")
 
     def _code(self) -> str:
         """Changes with every install of the code that makes the rows."""
         files = (__file__, Op.row.__code__.co_filename, self._table.rows.__code__.co_filename)
         return f"{__version__} {[os.stat(os.path.dirname(file)).st_mtime_ns for file in files]}"
-
-
-def _read(reader: TrailReader, ids: list[str]) -> Iterable[Op]:
-    return tracked(reader.ops(ids), "Reading the trail", len(ids))
 
 
 def _list_stale(database: sqlite3.Connection, ids: Iterable[str]) -> None:

@@ -1,52 +1,30 @@
 """What Ops are selected and counted by, as a cached table."""
 
 import json
-from collections.abc import Iterable, Iterator
+import marshal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
-from functools import cache, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
-from typing import NamedTuple
 
-from gittrail.trail.queries.cache import OpCache, Table
+from gittrail.trail.queries.cache import OpCache, Select, Table
 from gittrail.trail.queries.query import Query
+from gittrail.trail.queries.tallies import Group, Sums, Tally, sums_of
 from gittrail.trail.record.details import named
 from gittrail.trail.record.op import Op
 from gittrail.trail.record.row import state
 from gittrail.trail.workspace import Workspace
 
-NONE = "none"
+PERIODS = {"day": "day", "week": "date(day, '-6 days', 'weekday 1')", "month": "substr(day, 1, 7)"}
+"""The name of each, in SQL. A week goes by its Monday. All are in UTC."""
+_LONGEST_SPAN = {"day": 31, "week": 183}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_DAY = 86_400 * 10**6
-_PERIODS = ("month", "week", "day")
-"""In the order of their index. Grouping by a start of it may split a week, and tallies add up."""
 _MOST_TOKENS = 2**40
 """More are no real count, and their sum could overflow."""
-
-
-class Traits(NamedTuple):
-    """What statistics tell Ops apart by."""
-
-    actor: str
-    profile: str
-    model: str
-    outcome: str
-    lane: str
-    person: str
-    checks: str
-
-
-class Tally(NamedTuple):
-    """Ops that have the same traits and began in the same period."""
-
-    day: date | None
-    """One day of that period."""
-    traits: Traits
-    ops: int
-    tokens: int
-    microseconds: list[int]
-    """Of those whose duration is known."""
-    sessions: set[str]
-
+_TOUCHED = """id IN stale OR session IN (
+    SELECT session FROM fresh UNION SELECT session FROM kept WHERE id IN stale)"""
+"""The Ops that the file is not believed on, and the rest of their sessions."""
 
 _spelled = lru_cache(maxsize=4096)(json.dumps)
 
@@ -62,14 +40,16 @@ def _folded(text: str | None) -> bytes:
 
 
 @lru_cache(maxsize=1024)
-def _session_key(session: str | None) -> str | None:
-    """Short, since the index holds it, and free of commas."""
-    return blake2b(_folded(session), digest_size=8).hexdigest() if session else None
+def _session(session: str | None) -> tuple[bytes | None, int | None]:
+    """To select by, and to count by."""
+    if not session:
+        return None, None
+    return _folded(session), int.from_bytes(blake2b(_folded(session), digest_size=8).digest(), signed=True)
 
 
-@lru_cache(maxsize=64)
-def _periods_of(day: date) -> tuple[int, int, int]:
-    return day.year * 12 + day.month, day.toordinal() - day.weekday(), day.toordinal()
+@lru_cache(maxsize=1024)
+def _selectable(*traits: str | None) -> tuple[bytes, ...]:
+    return tuple(map(_folded, traits))
 
 
 def _microseconds(moment: datetime) -> int:
@@ -77,39 +57,56 @@ def _microseconds(moment: datetime) -> int:
 
 
 def _row(op: Op) -> list[tuple[object, ...]]:
-    row, start = op.row(), op.started_at
-    paths = (
-        *(file.path for file in op.changed_files),
-        *(ref.replace("\\", "/") for ref in op.artifacts),
-        *op.open_details.get("paths", ()),
-    )
-    texts = (
-        *(row["request_text"], row["goal"], row["summary"], row["evidence_ref"], *op.artifacts, *op.commits),
-        *(closure.reason for closure in op.closures),
-    )
-    who = (row["actor"], row["profile_id"], row["model_id"])
-    tokens = row["tokens"]["total"] if row["tokens"] else 0
-    seconds = row["duration_seconds"]
+    """Without `Op.row`, whose other fields would double the cost."""
+    opened, closed, start = op.open_details, op.close_details, op.started_at
+    actor, profile, outcome, lane = op.opened("actor"), op.opened("profile_id"), op.closed("outcome"), op.lane
+    paths = [file.path for file in op.changed_files]
+    paths += [*(ref.replace("\\", "/") for ref in op.artifacts), *opened.get("paths", ())]
+    texts = [op.opened("request_text"), opened.get("goal"), closed.get("summary"), op.evidence_ref]
+    texts += [*op.artifacts, *op.commits, *[closure.reason for closure in op.closures]]
+    tokens = counted["total"] if (counted := closed.get("tokens")) else 0
+    status, duration = op.status, op.duration
     return [
         (
-            *(op.id, row["status"], bool(op.damage), start and _microseconds(start)),
-            _spelled((*who, state(row), row["lane"], named(row["person"]), row["checks"])),
-            *(_periods_of(start.date()) if start else (None, None, None)),
-            None if seconds is None else round(seconds * 10**6),
-            *(tokens if 0 <= tokens < _MOST_TOKENS else 0, _session_key(row["session"])),
-            *map(_folded, (row["profile_id"], row["actor"], row["outcome"], row["lane"], row["session"])),
-            _stored("".join(f"\0{path}/" for path in paths)),
+            *(op.id, status, bool(op.damage) or None, start and _microseconds(start)),
+            _spelled(
+                (
+                    actor,
+                    profile,
+                    op.model_id,
+                    state(outcome, status),
+                    lane,
+                    named(opened.get("person")),
+                    op.checks,
+                )
+            ),
+            start and start.date().isoformat(),
+            None if duration is None else duration // timedelta.resolution,
+            tokens if 0 <= tokens < _MOST_TOKENS else 0,
+            *_session(opened.get("session")),
+            *_selectable(profile, actor, outcome, lane),
+            _stored("".join([f"\0{path}/" for path in paths])),
             _stored("\n".join(filter(None, texts)).casefold()),
         )
     ]
 
 
-_TALLIED = ("traits", *_PERIODS, "duration", "tokens", "session_key")
+def _sums(select: Select, period: str, ops: str, values: Sequence[object] = ()) -> Iterator[Sums]:
+    columns = "count(*), sum(tokens), group_concat(duration), group_concat(session_key)"
+    return sums_of(select(f"SELECT traits, {PERIODS[period]}, {columns} FROM {ops} GROUP BY 1, 2", values))
+
+
+def _summary(select: Select) -> Iterator[tuple[str, bytes]]:
+    period = suitable_period(_days(select, "kept WHERE 1"))
+    return ((period, marshal.dumps(sums)) for sums in _sums(select, period, "kept"))
+
+
 _COLUMNS = (
-    *("status", "damaged", "started", *_TALLIED),
-    *("profile", "actor", "outcome", "lane", "session", "paths", "text"),
+    *("status", "damaged", "started", "traits", "day", "duration", "tokens", "session", "session_key"),
+    *("profile", "actor", "outcome", "lane", "paths", "text"),
 )
-_TABLE = Table("facts", _COLUMNS, _row, ["started", ", ".join([*_TALLIED, "id"])])
+_INDEXES = ("(id)", "(started)", "(session)", "(status, id)", "(damaged, id) WHERE damaged NOT NULL")
+_TABLE = Table("facts", _COLUMNS, _row, _INDEXES, _summary)
 
 
 class Facts:
@@ -130,30 +127,35 @@ class Facts:
 
     def days(self) -> list[date]:
         """The first and the last on which one began, if any did."""
-        sql = f"SELECT started FROM ops WHERE started NOT NULL AND {self._where} ORDER BY started"
-        ends = (self._cache.select(f"{sql} {order} LIMIT 1", self._values) for order in ("ASC", "DESC"))
-        return [_day(start) for end in ends for (start,) in end]
+        return _days(self._cache.select, f"ops WHERE {self._where}", self._values)
 
-    def tallies(self, period: str) -> Iterator[Tally]:
-        traits_of = cache(lambda spelled: Traits(*(trait or NONE for trait in json.loads(spelled))))
-        # A filter needs the table itself, and the plus keeps SQLite from reading that in the index's order.
-        groups = ", ".join(["+traits" if self._values else "traits", *_PERIODS[: _PERIODS.index(period) + 1]])
-        for part in self._cache.parts:
-            sql = f"""SELECT min(day), traits, count(*), sum(tokens), group_concat(duration),
-                group_concat(session_key) FROM {part} WHERE {self._where} GROUP BY {groups}"""
-            for day, traits, ops, tokens, durations, sessions in self._cache.select(sql, self._values):
-                yield Tally(
-                    day and date.fromordinal(day),
-                    traits_of(traits),
-                    ops,
-                    tokens,
-                    json.loads(f"[{durations or ''}]"),
-                    set(sessions.split(",") if sessions else ()),
-                )
+    def tallies(self, period: str) -> dict[Group, Tally]:
+        select = self._cache.select
+        terms: list[tuple[int, Iterable[Sums]]]
+        if not self._values and (stored := self._cache.summary(period)):
+            terms = [
+                (1, map(marshal.loads, stored)),
+                (-1, _sums(select, period, f"kept WHERE {_TOUCHED}")),
+                (1, _sums(select, period, f"ops WHERE {_TOUCHED}")),
+            ]
+        else:
+            terms = [(1, _sums(select, period, f"ops WHERE {self._where}", self._values))]
+        tallies: dict[Group, Tally] = defaultdict(Tally)
+        for sign, term in terms:
+            for sums in term:
+                tallies[sums[0]].take(sums, sign)
+        return tallies
 
 
-def _day(microseconds: int) -> date:
-    return _EPOCH.date() + timedelta(microseconds // _DAY)
+def suitable_period(days: list[date]) -> str:
+    span = (days[-1] - days[0]).days if days else 0
+    return next((name for name, longest in _LONGEST_SPAN.items() if span < longest), "month")
+
+
+def _days(select: Select, ops: str, values: Sequence[object] = ()) -> list[date]:
+    sql = f"SELECT day, started FROM {ops} AND started NOT NULL ORDER BY started"
+    ends = (select(f"{sql} {order} LIMIT 1", values) for order in ("ASC", "DESC"))
+    return [date.fromisoformat(day) for end in ends for day, _ in end]
 
 
 def _conditions(workspace: Workspace, query: Query) -> Iterator[tuple[str, object]]:
@@ -163,7 +165,8 @@ def _conditions(workspace: Workspace, query: Query) -> Iterator[tuple[str, objec
         if wanted := getattr(query, name):
             yield f"{name} = ?", _folded(wanted)
     if query.session:
-        yield "instr(session, ?) = 1", _folded(query.session.strip() or query.session)
+        yield "session >= ?", (start := _folded(query.session.strip() or query.session))
+        yield "session < ?", start + b"\xff"
     if query.since:
         yield "started >= ?", _microseconds(query.since)
     if query.until:

@@ -1,6 +1,6 @@
 """One Op as read from its files. Tolerant: whatever the bytes are, it yields what can be known."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import cast
 
 from gittrail.base.jsonl import parse_line, split_lines
@@ -18,7 +18,7 @@ from gittrail.trail.record.damage import (
     why_not_an_event,
     why_unreadable,
 )
-from gittrail.trail.record.details import FORMAT_VERSION, CloseDetails, Command, Decided, OpenDetails
+from gittrail.trail.record.details import FORMAT_VERSION, Checks, CloseDetails, Command, Decided, OpenDetails
 from gittrail.trail.record.events import ERASURE, Erasure, Event, LateChecks, stated_model, text_of
 from gittrail.trail.record.row import OpRow
 
@@ -216,6 +216,15 @@ class Op:
         return parse_timestamp(self.agent_close.event.get("completed_at")) if self.agent_close else None
 
     @property
+    def duration(self) -> timedelta | None:
+        start, end = self.started_at, self.worked_until
+        return end - start if start and end and start <= end else None
+
+    @property
+    def checks(self) -> Checks | None:
+        return self.checked["checks"] if self.checked else self.close_details.get("checks")
+
+    @property
     def is_legacy(self) -> bool:
         old_start = bool(self.started) and "mode_of_work" not in self.started
         return old_start or any("closed_by" not in closure.event for closure in self.closures)
@@ -223,7 +232,7 @@ class Op:
     def row(self) -> OpRow:
         closure, opened, closed, decided = self.closure, self.open_details, self.close_details, self.decided
         started, completed = self.started, closure.event if closure else {}
-        start, end, files = self.started_at, self.worked_until, self.own_files
+        duration, files = self.duration, self.own_files
         # A turn's validation only restates its checks, unless an amendment has given another.
         is_outdated = self.checked and "checks" in closed and len(self.closures) == 1
         return {
@@ -247,9 +256,9 @@ class Op:
             "outcome": text_of(completed, "outcome"),
             "closed_by": text_of(completed, "closed_by"),
             "completed_at": text_of(completed, "completed_at"),
-            "duration_seconds": (end - start).total_seconds() if start and end and start <= end else None,
+            "duration_seconds": None if duration is None else duration.total_seconds(),
             "summary": closed.get("summary"),
-            "checks": self.checked["checks"] if self.checked else closed.get("checks"),
+            "checks": self.checks,
             "checked_at": self.checked["at"] if self.checked else closed.get("checked_at"),
             "changed_at": closed.get("changed_at"),
             "tokens": closed.get("tokens"),

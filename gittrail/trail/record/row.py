@@ -63,6 +63,6 @@ def listed(row: OpRow) -> Mapping[str, object]:
     return {key: value for key, value in row.items() if key not in _BULKY}
 
 
-def state(row: OpRow) -> str:
+def state(outcome: str | None, status: str) -> str:
     """The outcome; else `open`, `damaged`, or `unknown` for an old close that gave none."""
-    return row["outcome"] or ("unknown" if row["status"] == "closed" else row["status"])
+    return outcome or ("unknown" if status == "closed" else status)
