@@ -110,21 +110,19 @@ def _profile(file: YamlFile) -> Profile | None:
     table = {"roles" if key == "role" else key: value for key, value in file.data.items()}
     file.report_unknown_keys(table, [*_names(ProfileFile), *_OTHER_PROFILE_KEYS])
     read = file.validated(ProfileFile, table)
-    return (
-        Profile(
-            id=read.profile_id,
-            name=read.name,
-            roles=read.roles,
-            purpose=read.purpose,
-            focus=read.specialization.primary_focus,
-            avoids=read.specialization.avoidance_boundary,
-            priority=read.routing_priority,
-            keywords=read.specialization_context.domain_keywords,
-            verbs=read.collaboration.canonical_verbs,
-            source=file.path,
-        )
-        if read
-        else None
+    if read is None:
+        return None
+    return Profile(
+        id=read.profile_id,
+        name=read.name,
+        roles=read.roles,
+        purpose=read.purpose,
+        focus=read.specialization.primary_focus,
+        avoids=read.specialization.avoidance_boundary,
+        priority=read.routing_priority,
+        keywords=read.specialization_context.domain_keywords,
+        verbs=read.collaboration.canonical_verbs,
+        source=file.path,
     )
 
 

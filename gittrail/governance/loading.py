@@ -72,6 +72,10 @@ def _load(
     build: Callable[[bytes], Rows],
     commit: str | None = None,
 ) -> Rows:
+    """Parses the files of `folder`, on disk or in `commit`, with `build`.
+
+    The result is cached by the files' bytes, so the YAML parser loads only after one has changed.
+    """
     entries = list_files(workspace.repo, commit, [folder]) if commit else {}
     names = (
         [path.removeprefix(f"{folder}/") for path in entries]

@@ -103,7 +103,7 @@ def _ranked(
         hits = keywords[profile.id]
         if not verb and not hits:
             continue
-        rank = (
+        rank = (  # Lower is better, and an earlier item outweighs all later ones.
             verbs.index(verb) if verb else len(verbs),
             0 if profile.built_in else -len(hits),
             -profile.priority,

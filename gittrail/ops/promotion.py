@@ -92,11 +92,8 @@ def _content(workspace: Workspace, typed: str) -> bytes:
         raise _refusal(
             f"Cannot promote {typed}: {error.strerror}.", "Give a file's path from the current directory."
         ) from None
-    return (
-        content
-        if why_not_text(content, MAX_PROMOTED_BYTES)
-        else workspace.privacy.document(content.decode()).encode()
-    )
+    is_text = why_not_text(content, MAX_PROMOTED_BYTES) is None
+    return workspace.privacy.document(content.decode()).encode() if is_text else content
 
 
 def _check_target(workspace: Workspace, target: str, content: bytes) -> None:

@@ -19,11 +19,13 @@ from gittrail.trail.reading import find_op
 from gittrail.trail.record.op import Op, ShownOp
 from gittrail.trail.workspace import Workspace
 
+EvidenceStatus = Literal["matches", "changed", "missing", "unhashed"]
+
 
 class EvidenceState(TypedDict):
     path: str
     sha256: str | None
-    status: Literal["matches", "changed", "missing", "unhashed"]
+    status: EvidenceStatus
     matches: bool | None
 
 
@@ -86,22 +88,22 @@ def evidence_state(workspace: Workspace, op: Op, commit: str | None) -> Evidence
     content = _content(workspace, path, commit)
     if content is None and commit:  # Evidence is local unless the project commits it.
         content = _content(workspace, path, None)
-    # git may have converted the line endings at checkout.
-    forms = () if content is None else (content, content.replace(b"\r\n", b"\n"))
-    matches = any(evidence_hash(form) in hashes for form in forms) if forms and hashes else None
-    found = content is not None
+    status = _evidence_status(content, hashes)
     return {
         "path": path,
         "sha256": hashes[-1] if hashes else None,
-        "status": "missing"
-        if not found
-        else "unhashed"
-        if not hashes
-        else "matches"
-        if matches
-        else "changed",
-        "matches": matches,
+        "status": status,
+        "matches": {"matches": True, "changed": False}.get(status),
     }
+
+
+def _evidence_status(content: bytes | None, hashes: list[str]) -> EvidenceStatus:
+    if content is None:
+        return "missing"
+    if not hashes:
+        return "unhashed"
+    forms = (content, content.replace(b"\r\n", b"\n"))  # git may have converted the line endings.
+    return "matches" if any(evidence_hash(form) in hashes for form in forms) else "changed"
 
 
 def _unresolved(workspace: Workspace, links: list[str]) -> list[str]:

@@ -121,9 +121,8 @@ def _open_ops(workspace: Workspace, threshold_hours: float) -> list[OpenOp]:
         for op in select_ops(home, Query(status="open")):
             if op.id not in found or op.id in opened_here:
                 age = _age_hours(op, moment)
-                found[op.id] = OpenOp(
-                    home, op, age, age is None or age > threshold_hours or not threshold_hours
-                )
+                stale = age is None or age > threshold_hours or not threshold_hours
+                found[op.id] = OpenOp(home, op, age, stale)
     closed = {op_id for home in homes for op_id in _swept_but_set_aside(home)}
     for home in homes:
         elsewhere = [op_id for op_id, entry in found.items() if entry.home is not home]
@@ -132,6 +131,7 @@ def _open_ops(workspace: Workspace, threshold_hours: float) -> list[OpenOp]:
 
 
 def _swept_but_set_aside(home: Workspace) -> set[str]:
+    """The Ops in spine rows that a hook manager has taken off the disk while its hooks run."""
     with suppress(OSError):
         rows = lines_set_aside(home.repo, CLOSURES_SPINE, read_plain(home.top / CLOSURES_SPINE))
         return set(re.findall(ID, (rows or b"").decode(errors="replace")))

@@ -13,7 +13,7 @@ from gittrail.insight.reports.gate_findings import what_was_added
 from gittrail.insight.reports.line_share import share, worded
 from gittrail.insight.reports.report import Report
 from gittrail.insight.reports.sessions import CHECKS_SAY, sessions_of
-from gittrail.ledger.review.ranges import LANE_ASKS
+from gittrail.ledger.engine.lanes import LANE_ASKS
 
 _SCRIPTS = ("basics.js", "charts.js", "detail.js", "list.js", "address.js", "main.js")
 _UNSHOWN = frozenset(("changed_paths", "record", "status", "legacy"))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import TypedDict
 
 from gittrail.insight.reports.sessions import SessionSummary, checks_of, sessions_of
-from gittrail.ledger.review.ranges import LANE_ASKS, LookFirst, judge_range
+from gittrail.ledger.engine.lanes import LANE_ASKS
+from gittrail.ledger.review.ranges import LookFirst, judge_range
 from gittrail.trail.record.details import Checks
 from gittrail.trail.record.op import Op
 from gittrail.trail.workspace import Workspace

@@ -11,6 +11,8 @@ from gittrail.ledger.engine.stages import PLANNING, STAGES
 
 
 class Rules(NamedTuple):
+    """The `[ledger]` settings, and a function that routes a request and scans it for glossary terms."""
+
     settings: RuleSet
     consult: Callable[[RequestFacts], Routing]
 
@@ -22,27 +24,25 @@ def decide(
     results = list(recorded)
     wanted = STAGES[STAGES.index(first) : STAGES.index(last) + 1]
 
-    def kept(new: Iterator[StageResult]) -> Iterator[StageResult]:
-        for result in new:
-            results.append(result)
-            yield result
+    def stages() -> Iterator[StageResult]:
+        # An open and a close are separate processes, and each loads only its own half of the engine.
+        if first in PLANNING:
+            from gittrail.ledger.engine.steps.planning import plan
 
-    # An open and a close are separate processes, and each loads only its own half of the engine.
-    if first in PLANNING:
-        from gittrail.ledger.engine.steps.planning import plan
+            planned = plan(facts, rules.settings, rules.consult)
+            yield from dropwhile(lambda result: result["stage"] != first, planned)
+        if "implementation" in wanted:
+            from gittrail.ledger.engine.steps.judging import judge_work
 
-        planned = plan(facts, rules.settings, rules.consult)
-        yield from kept(dropwhile(lambda result: result["stage"] != first, planned))
-    if "implementation" in wanted:
-        from gittrail.ledger.engine.steps.judging import judge_work
+            yield from judge_work(standing(results), facts, rules.settings)
+        if "validation" in wanted:
+            from gittrail.ledger.engine.steps.validating import validate_work
 
-        yield from kept(judge_work(standing(results), facts, rules.settings))
-    if "validation" in wanted:
-        from gittrail.ledger.engine.steps.validating import validate_work
+            yield validate_work(standing(results), facts, rules.settings)
+        if "completion" in wanted:
+            confidence = standing(results)["validation"]["confidence"]
+            yield stage_result("completion", facts["completion"], confidence, None)
 
-        results.append(validate_work(standing(results), facts, rules.settings))
-        yield results[-1]
-    if "completion" in wanted:
-        yield stage_result(
-            "completion", facts["completion"], standing(results)["validation"]["confidence"], None
-        )
+    for result in stages():
+        results.append(result)  # The next stage reads it.
+        yield result

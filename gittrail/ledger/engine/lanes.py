@@ -30,7 +30,7 @@ def constraint(rule: str, lane: Lane, detail: str) -> Constraint:
 
 
 def lane_reasons(constraints: Iterable[Constraint], facts: TraceFacts, settings: RuleSet) -> list[str]:
-    """Those of the highest lane first. Lane A has its reason too."""
+    """Why the work has its lane, the strictest reason first. In Lane A that is its size."""
     if ordered := sorted(constraints, key=lambda each: each["lane"], reverse=True):
         return [each["detail"] for each in ordered]
     if (changes := facts.get("changes")) is None:
@@ -39,7 +39,7 @@ def lane_reasons(constraints: Iterable[Constraint], facts: TraceFacts, settings:
 
 
 def identity(constraint: Constraint) -> str:
-    """The same for a constraint whichever files set it off."""
+    """A key that stays the same for a constraint, whichever files set it off."""
     return f"{constraint['lane']} {constraint['rule']} {constraint.get('pattern', '')}".rstrip()
 
 
@@ -48,7 +48,7 @@ def lane_of(constraints: Iterable[Constraint]) -> Lane:
 
 
 def overridden_lane(constraints: Iterable[Constraint], lane: Lane, covered: Sequence[str]) -> Lane:
-    """An override answers the constraints that had fired when it was given, and no later one."""
+    """An override sets aside the constraints that it `covered` when it was given, and no later one."""
     later = (each for each in constraints if identity(each) not in covered)
     return max(lane, lane_of(later))
 
@@ -103,6 +103,7 @@ def work_constraints(facts: TraceFacts, settings: RuleSet) -> list[Constraint]:
 
 
 def files_changed(facts: TraceFacts) -> int:
+    """A rename is listed as two entries, and counts as one file."""
     return facts["file_count"] - sum("from" in change for change in facts["changes"] or ())
 
 

@@ -34,7 +34,7 @@ class Conclusion(Headline):
 
 
 def outcome(results: StageResults) -> Conclusion:
-    """By the rules alone: an override is applied on top of this."""
+    """The state, lane and confidence by the rules alone. `Trace.decision` applies any override."""
     assessed, planned = results["evidence_assessment"], results["classification"]
     worked = results.get("implementation")
     final = worked or planned

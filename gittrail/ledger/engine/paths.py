@@ -34,7 +34,7 @@ _DATA_AND_BUILD_ENDINGS = (
 
 @lru_cache(maxsize=2**14)
 def is_source(path: str) -> bool:
-    """By what it is not, so that code in any language counts."""
+    """Defined by exclusion, so that code in any language counts."""
     *folders, name = path.split("/")
     stem, _, ending = name.rpartition(".")
     return (

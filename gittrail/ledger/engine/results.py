@@ -159,7 +159,7 @@ def stage_result(
 
 
 def standing(results: Iterable[StageResult]) -> StageResults:
-    """A stage that was decided again replaces its earlier result."""
+    """The result that counts for each stage: one that was decided again replaces the earlier one."""
     found: dict[str, StageResult] = {}
     planned: dict[str, StageResult] = {}
     for result in results:

@@ -16,6 +16,7 @@ _PERCENTILES = (60, 85)
 
 
 def size_of(changes: Iterable[FileCount]) -> float:
+    """Source lines added count in full, those removed a quarter, and other lines added a hundredth."""
     added, removed, other = _counts(changes)
     return added + removed / 4 + other / 100
 
@@ -27,15 +28,15 @@ def usual_among(sizes: Iterable[float], kind: str) -> UsualSizes:
 
 
 def size_constraint(changes: Sequence[FileCount], usual: UsualSizes | None, settings: RuleSet) -> Constraint:
-    """For Lane A too, where it says why."""
+    """The lane that the size asks for. It is given for Lane A too, since its detail says why."""
     size = size_of(changes)
     limits = _limits(size, usual, settings)
     rank = max((rank for rank, (most, _) in enumerate(limits, 1) if size > most), default=0)
-    passed = max(rank - 1, 0)
-    most, basis = limits[passed]
+    quoted = max(rank - 1, 0)  # The detail names the highest limit that the size exceeds, or else Lane A's.
+    most, basis = limits[quoted]
     added, removed, other = _counts(changes)
     lines = f"+{added} -{removed} source lines" + (f", +{other} others" if other else "")
-    detail = f"size {round(size, 2):g} ({lines}); Lane {LANES[passed]} ends at {round(most, 2):g}, {basis}"
+    detail = f"size {round(size, 2):g} ({lines}); Lane {LANES[quoted]} ends at {round(most, 2):g}, {basis}"
     return {"rule": "size", "lane": LANES[rank], "detail": detail}
 
 
@@ -51,7 +52,7 @@ def _counts(changes: Iterable[FileCount]) -> tuple[int, int, int]:
 
 
 def _limits(size: float, usual: UsualSizes | None, settings: RuleSet) -> list[tuple[float, str]]:
-    """Where Lanes A and B end, each with its ground."""
+    """The sizes at which Lanes A and B end, each with the words that say where that limit came from."""
     measured: list[tuple[float, str]] = [(most, "by default") for most in DEFAULT_LIMITS]
     if usual and usual["count"] >= FEWEST_COMPARED:
         basis = f"going by the last {usual['count']:,} {usual['kind']}"

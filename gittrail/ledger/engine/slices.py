@@ -61,5 +61,6 @@ def overlap(first: Sequence[str], second: Sequence[str]) -> list[str]:
 
 
 def covered(paths: Sequence[str], scope: Sequence[str]) -> list[str]:
+    """The paths that lie at or under some entry of `scope`."""
     folders = [path.rstrip("/") for path in scope]
     return [path for path in paths if any(folder == "." or is_within(path, folder) for folder in folders)]

@@ -89,7 +89,7 @@ def _ask_about_scope(
     words: Sequence[str],
     snapshot: Snapshot | None,
 ) -> None:
-    from gittrail.ledger.facts.owners import has_codeowners, owners_of
+    from gittrail.ledger.facts.owners import add_owners, has_codeowners
     from gittrail.ledger.facts.scope import add_partners, add_tracking, resolve_scope
 
     scope = facts["scope"] = resolve_scope(workspace, declared, words)
@@ -106,9 +106,7 @@ def _ask_about_scope(
             add_partners(workspace, scope, head)
     if has_codeowners(workspace.top):
         with _asking("codeowners", sources):
-            owners = owners_of(workspace.top, paths)
-            for entry in scope:
-                entry["owners"] = owners[entry["path"]]
+            add_owners(workspace.top, scope)
     with _asking("open_ops", sources):
         newest = noted_ids(workspace)[-_MOST_OPEN_OPS:]
         facts["overlapping_ops"] = [op_id for op_id in newest if overlap(paths, _scope_of(workspace, op_id))]

@@ -30,9 +30,10 @@ class _Measured(TypedDict, total=False):
 
 
 def usual_sizes(workspace: Workspace, tip: str, kind: str, *, hurry: bool = False) -> UsualSizes:
-    """Of the latest `commits`, or of whole `landings`, up to `tip`.
+    """The usual size of the latest `commits`, or of whole `landings` (merged branches), up to `tip`.
 
-    In a `hurry`, yesterday's answer will do, and a cold cache fills over several calls, newest first.
+    A close is in a `hurry`: yesterday's answer will do, and a cold cache fills over several calls, newest
+    commits first.
     """
     repo, window, name = workspace.repo, WINDOWS[kind], f"sizes-of-{kind}-1"
     known = fitted(_Measured, parse_line(files.read_if_present(workspace.cache_dir, name) or b""))
@@ -55,7 +56,7 @@ def usual_sizes(workspace: Workspace, tip: str, kind: str, *, hurry: bool = Fals
 
 
 def measure(workspace: Workspace, commits: list[str]) -> dict[str, float | None]:
-    """Nothing in a partial clone, where git would fetch every old file."""
+    """The size of each commit. A partial clone measures none, since git would fetch every old file."""
     if is_partial_clone(workspace.repo):
         return {}
     stats = commit_stats(workspace.repo, commits, OWN_DIRS, quickly=True)

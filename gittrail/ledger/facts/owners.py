@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gittrail.base.files import read_if_present
+from gittrail.ledger.engine.facts import ScopeEntry
 from gittrail.ledger.engine.paths import CODEOWNERS_FILES, clue_of
 
 MAX_CODEOWNERS_BYTES = 3 * 2**20
@@ -21,6 +22,12 @@ class _OwnerRule(NamedTuple):
 
 def has_codeowners(top: Path) -> bool:
     return any((top / path).exists() for path in CODEOWNERS_FILES)
+
+
+def add_owners(top: Path, entries: Sequence[ScopeEntry]) -> None:
+    owners = owners_of(top, [entry["path"] for entry in entries])
+    for entry in entries:
+        entry["owners"] = owners[entry["path"]]
 
 
 def owners_of(top: Path, paths: Sequence[str]) -> dict[str, list[str]]:

@@ -42,7 +42,7 @@ def review_action(penalty: str) -> str:
 
 
 def settings_as_rules(workspace: Workspace, settings: LedgerSettings, commit: str | None = None) -> RuleSet:
-    """Reviews are looked for on disk, or in `commit`."""
+    """A new penalty is active only if its review Op is on record: on disk, or in `commit`."""
     named = {
         name: each.review for name, each in settings.new_penalties.items() if is_op_id(each.review or "")
     }
@@ -60,7 +60,7 @@ def settings_as_rules(workspace: Workspace, settings: LedgerSettings, commit: st
 
 
 def primary_rules(workspace: Workspace, *, remember: bool = True) -> PrimaryRules:
-    """Empty if there is no primary. They are read again only when it moves."""
+    """The rules as the primary branch has them, kept in the journal until it moves. Empty with no primary."""
     repo, named = workspace.repo, workspace.settings.primary
     known = cast(PrimaryRules, workspace.journal.note(*_NOTE) or {})
     known = known if known.get("version") == __version__ else {}

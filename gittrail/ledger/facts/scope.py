@@ -70,6 +70,7 @@ def add_tracking(workspace: Workspace, scope: list[ScopeEntry], dirty: Sequence[
         endings = [path for path in tracked if path.endswith(f"/{entry['path']}")]
         if endings:
             entry |= {"path": min(endings, key=len), "exists": True}
+    # Two words may now name one file. The first entry stays.
     scope[:] = {entry["path"]: entry for entry in reversed(scope)}.values()
     scope.reverse()
     listing, tests = "\0".join(["", *tracked, ""]), words_of_tests(tracked)

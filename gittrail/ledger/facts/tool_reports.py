@@ -1,7 +1,8 @@
 """Reads callers' reports: JUnit, Cobertura, JaCoCo, LCOV and SARIF. Only totals are kept."""
 
 import codecs
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,58 +17,63 @@ MAX_REPORT_BYTES = 64 * 2**20
 _MOST_FAILURES_NAMED = 10
 _FAILED = ("fail", "failed", "error")
 _NOT_RUN = ("notrun", "disabled", "skipped", "suppressed")
-Lines = dict[tuple[str, int], bool]
-"""Whether each line of each file was run."""
 
 
 def read_reports(
     folder: Path, *, junit: Sequence[str] = (), coverage: Sequence[str] = (), sarif: Sequence[str] = ()
 ) -> dict[str, ReportSummary]:
-    """By check."""
-    reports: dict[str, ReportSummary] = {}
-
-    def each(check: str, kind: str, names: Sequence[str], read: Callable[[bytes], None]) -> None:
+    """The totals of each check: `tests`, `coverage`, `lint` and `types`. A bad file becomes its `problem`."""
+    totals = _Totals()
+    for check, kind, names, add in (
+        ("tests", "JUnit", junit, totals.add_tests),
+        ("coverage", "coverage", coverage, totals.add_coverage),
+        ("lint", "SARIF", sarif, totals.add_findings),
+    ):
         for name in dict.fromkeys(names):
-            reports.setdefault(check, {})
             try:
                 content = read_named_file(folder / name, MAX_REPORT_BYTES)
                 if not content.strip():
                     raise ValueError("it is empty")
-                read(content)
+                add(content)
             except (OSError, ValueError) as error:
                 cause = getattr(error, "strerror", None) or str(error)
-                earlier = reports[check].get("problem")
-                problem = f"Cannot read the {kind} report {name}: {cause}."
-                reports[check]["problem"] = f"{earlier} {problem}" if earlier else problem
+                totals.add_problem(check, f"Cannot read the {kind} report {name}: {cause}.")
+    if coverage and not totals.lines:
+        problem = f"No line is in the coverage report {', '.join(coverage)}."
+        totals.reports["coverage"].setdefault("problem", problem)
+    return dict(totals.reports)
 
-    def add(check: str, counts: dict[str, int]) -> None:
-        totals = reports.setdefault(check, {}).get("totals", {})
-        reports[check]["totals"] = {key: totals.get(key, 0) + count for key, count in counts.items()}
 
-    def add_tests(content: bytes) -> None:
+class _Totals:
+    """Adds up several reports of each check."""
+
+    def __init__(self) -> None:
+        self.reports: defaultdict[str, ReportSummary] = defaultdict(ReportSummary)
+        self.lines: dict[tuple[str, int], bool] = {}
+        """Whether each line of each file was run."""
+
+    def add_tests(self, content: bytes) -> None:
         counts, failures = _junit(content)
-        add("tests", counts)
-        reports["tests"]["failures"] = [*reports["tests"].get("failures", []), *failures][
-            :_MOST_FAILURES_NAMED
-        ]
+        self._add_counts("tests", counts)
+        report = self.reports["tests"]
+        report["failures"] = [*report.get("failures", []), *failures][:_MOST_FAILURES_NAMED]
 
-    lines: Lines = {}
+    def add_coverage(self, content: bytes) -> None:
+        for line, was_run in list(_coverage(content)):  # A file that fails halfway adds nothing.
+            self.lines[line] = was_run or self.lines.get(line, False)
+        self.reports["coverage"]["totals"] = {"lines": len(self.lines), "covered": sum(self.lines.values())}
 
-    def add_coverage(content: bytes) -> None:
-        for line, was_run in list(_coverage(content)):
-            lines[line] = was_run or lines.get(line, False)
-        reports["coverage"]["totals"] = {"lines": len(lines), "covered": sum(lines.values())}
-
-    def add_findings(content: bytes) -> None:
+    def add_findings(self, content: bytes) -> None:
         for check, counts in count_findings(content):
-            add(check, counts)
+            self._add_counts(check, counts)
 
-    each("tests", "JUnit", junit, add_tests)
-    each("coverage", "coverage", coverage, add_coverage)
-    if reports.get("coverage") and not lines:
-        reports["coverage"].setdefault("problem", f"No line is in the coverage report {', '.join(coverage)}.")
-    each("lint", "SARIF", sarif, add_findings)
-    return {check: report for check, report in reports.items() if report}
+    def add_problem(self, check: str, problem: str) -> None:
+        earlier = self.reports[check].get("problem")
+        self.reports[check]["problem"] = f"{earlier} {problem}" if earlier else problem
+
+    def _add_counts(self, check: str, counts: dict[str, int]) -> None:
+        totals = self.reports[check].get("totals", {})
+        self.reports[check]["totals"] = {key: totals.get(key, 0) + count for key, count in counts.items()}
 
 
 def _xml(content: bytes, *roots: str) -> "Element":

@@ -6,7 +6,7 @@ from gittrail.git.log.activity import tracked_files
 from gittrail.ledger.engine.facts import FileCount, ScopeEntry, TraceFacts
 from gittrail.ledger.engine.paths import is_test, wants_tests
 from gittrail.ledger.engine.sizes import FLOORS, size_of
-from gittrail.ledger.facts.owners import has_codeowners, owners_of
+from gittrail.ledger.facts.owners import add_owners, has_codeowners
 from gittrail.ledger.facts.scope import TEST_GLOBS, add_partners, is_tested, scope_entry, words_of_tests
 from gittrail.trail.warnings import warn_on_failure
 from gittrail.trail.workspace import Workspace
@@ -15,7 +15,11 @@ _MOST_LOOKED_UP = 200
 
 
 def touched_entries(changes: Sequence[FileCount], tests: Callable[[], str]) -> list[ScopeEntry]:
-    """The largest first. `tests` gives the words in the tests' names, unless a test changed with the code."""
+    """An entry for each changed file, the largest first.
+
+    `tests` gives the words in the names of the project's tests. It is not called if the work changed a test
+    itself, since all its code then counts as tested.
+    """
     largest = sorted(changes, key=lambda each: -each["added"] - each["removed"])[:_MOST_LOOKED_UP]
     entries = [scope_entry(each["path"], "changed", each["status"] != "D") for each in largest]
     with_test = any(is_test(each["path"]) and each["status"] != "D" for each in changes)
@@ -30,7 +34,7 @@ def touched_entries(changes: Sequence[FileCount], tests: Callable[[], str]) -> l
 def look_at_work(
     workspace: Workspace, changes: Sequence[FileCount], planned: TraceFacts, warnings: list[str]
 ) -> TraceFacts:
-    """Work that is in Lane A by its size, whatever the history, is spared every look at history."""
+    """Facts about the changed files. Work that is small enough for Lane A in any project reads no history."""
     touched = touched_entries(changes, lambda: words_of_tests(tracked_files(workspace.repo, [], TEST_GLOBS)))
     facts: TraceFacts = {"touched": touched, "shallow": (workspace.repo.common_dir / "shallow").exists()}
     known = {entry["path"]: entry["partner_count"] for entry in planned["scope"]}
@@ -41,9 +45,7 @@ def look_at_work(
             _look_at_history(workspace, facts, planned.get("base"))
     if has_codeowners(workspace.top):
         with warn_on_failure("Reading CODEOWNERS", warnings):
-            owners = owners_of(workspace.top, [entry["path"] for entry in touched])
-            for entry in touched:
-                entry["owners"] = owners[entry["path"]]
+            add_owners(workspace.top, touched)
     return facts
 
 

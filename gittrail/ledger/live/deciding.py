@@ -69,15 +69,12 @@ def decide_at_close(
 
     given = request.reports
     named = {workspace.stored_path(path) for path in (*given.junit, *given.coverage, *given.sarif)}
-    if (
-        not note.get("ledger")
-        and changes is None
-        and not named
-        and not store.find_file(store.roots(workspace), op.id)
-    ):
+    has_facts = note.get("ledger") or changes is not None or named
+    if not has_facts and not store.find_file(store.roots(workspace), op.id):
         return UNDECIDED
     warnings: list[str] = []
     trace = open_trace(workspace, op, note, warnings)
+    # A report file that the tests wrote is no part of the work.
     work = changes and [change for change in changes if change.path not in named]
     counted = request.tokens["total"] if request.tokens and given.tokens is None else given.tokens
     tokens: TraceFacts = {} if counted is None else {"tokens": counted}
@@ -85,21 +82,10 @@ def decide_at_close(
     snapshot = note.get("snapshot") if request.changes is None else None
     measured = ending.change_facts(workspace, work, snapshot["stamps"] if snapshot else ())
     ending.add_implementation(workspace, trace, measured, tokens, warnings)
-    began = time.perf_counter()
-    reports = ending.report_facts(workspace, given)
-    ending.add_validation(trace, reports, seconds=time.perf_counter() - began, test_runs=request.checks)
-    again = f"It counts as unreadable. To give it again: gittrail trace record {op.id} --stage validation"
-    warnings += [f"{report['problem']} {again}" for report in reports.values() if "problem" in report]
-    if (
-        "tests" in reports
-        and trace.results["validation"]["decision"]["checks"]["tests"]["status"] == "not_run"
-    ):
-        warnings.append(f"No test ran in {', '.join(given.junit)}, so it is no pass.")
+    warnings += _validate(workspace, trace, request)
     if request.outcome != "done":
-        reason = request.reason and workspace.mask(request.reason)
-        ending.add_completion(
-            trace, ending.ENDINGS[request.outcome], reason or f"closed as {request.outcome}"
-        )
+        reason = workspace.mask(request.reason) if request.reason else f"closed as {request.outcome}"
+        ending.add_completion(trace, ending.ENDINGS[request.outcome], reason)
 
     def save() -> None:
         if trace.needs_file:
@@ -115,6 +101,21 @@ def decide_at_close(
 
         decision["sampled"] = is_sampled(trace.id, decision["lane"], trace.settings["sample_rate"])
     return ClosingDecision(ending.record_details(trace), decision, save, warnings)
+
+
+def _validate(workspace: Workspace, trace: Trace, request: CloseRequest) -> list[str]:
+    """Adds the validation stage, from the reports and the test runs that hooks saw. Returns warnings."""
+    from gittrail.ledger.live import ending
+
+    began = time.perf_counter()
+    reports = ending.report_facts(workspace, request.reports)
+    ending.add_validation(trace, reports, seconds=time.perf_counter() - began, test_runs=request.checks)
+    again = f"It counts as unreadable. To give it again: gittrail trace record {trace.id} --stage validation"
+    warnings = [f"{report['problem']} {again}" for report in reports.values() if "problem" in report]
+    tests = trace.results["validation"]["decision"]["checks"]["tests"]
+    if "tests" in reports and tests["status"] == "not_run":
+        warnings.append(f"No test ran in {', '.join(request.reports.junit)}, so it is no pass.")
+    return warnings
 
 
 def decide_at_sweep(workspace: Workspace, op_id: str, note: OpenNote) -> None:

@@ -22,12 +22,11 @@ def change_facts(
 ) -> TraceFacts:
     """`dirty` holds the paths that had uncommitted changes before the work."""
     listed = list(map(_counted, (changes or ())[:MOST_FILES_LISTED]))
+    dirty_before = [each["path"] for each in listed if each["path"] in dirty][:50]
     return {
         "changes": None if changes is None else workspace.privacy.values(listed),
         "file_count": len(changes or ()),
-        "dirty_before": workspace.privacy.values(
-            [each["path"] for each in listed if each["path"] in dirty][:50]
-        ),
+        "dirty_before": workspace.privacy.values(dirty_before),
     }
 
 
@@ -112,7 +111,7 @@ def remember_coverage(workspace: Workspace, trace: Trace) -> None:
 
 
 def add_completion(trace: Trace, status: str, reason: str | None, *, seen: bool = False) -> None:
-    """`seen` is for what gittrail found out, as against what it was told."""
+    """`seen` says that gittrail found the ending out for itself. Otherwise a caller reported it."""
     facts: dict[str, TraceFacts] = {"completion": {"completion": {"status": status, "reason": reason}}}
     observed, reported = (facts, {}) if seen else ({}, facts)
     trace.decide("completion", "completion", observed=observed, reported=reported, by_caller=not seen)

@@ -83,10 +83,9 @@ def replay_trace(
         decided = decide_again(facts, rules, last)
         row = compare(recorded, decided, judgement, stage)
         if row["result"] != "same":
-            # Had the old rules led here too, it is gittrail that changed and not the rules.
-            row["engine_drift"] = _view(decide_again(facts, trace.rules, last), stage) != _view(
-                recorded, stage
-            )
+            # If the old rules no longer give the recorded result either, gittrail itself has changed.
+            under_old_rules = decide_again(facts, trace.rules, last)
+            row["engine_drift"] = _view(under_old_rules, stage) != _view(recorded, stage)
     except KeyError as error:
         return not_replayable(trace.id, f"it lacks the fact {error}")
     except ValueError as error:
@@ -150,7 +149,11 @@ def _side(decided: Conclusion) -> Headline:
 
 
 def strongest(label: Label | None, trace: Trace, fate: Judgement | None) -> Judgement | None:
-    """A person's word, else a bad sign, else a good one. `fate` is what became of the work's commit."""
+    """The best evidence on whether a decision was right.
+
+    A person's label or override comes first, then a failed validation, then `fate`, which is what became of
+    the work's commit, and last a passed validation.
+    """
     lane = (label["lane"] if label else None) or (trace.override["lane"] if trace.override else None)
     if label or lane:
         return {"lane": lane, "answer": label["answer"] if label else None, "proxy": None}
@@ -182,12 +185,14 @@ def _judge(before: Headline, after: Headline, label: Judgement | None, moved: li
 
 
 def _responsible(was: View, now: View) -> list[str]:
+    """The rules that explain a difference between two views."""
     causes = [key for key in was | now if key.startswith(_CAUSES) and was.get(key) != now.get(key)]
     causes += ["keywords"] if was["intent"] != now["intent"] else []
     return causes or ["keywords"]
 
 
 def _view(results: StageResults, stage: str | None) -> View:
+    """One stage's decision, or with no `stage` the whole, as flat values that can be compared."""
     if stage is None:
         decided = outcome(results)
         view = {**_side(decided), **_reasons(decided["penalties"], decided["constraints"])}

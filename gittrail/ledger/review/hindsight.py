@@ -34,14 +34,15 @@ class Hindsight:
     def __init__(self, repo: Repo, commits: Sequence[str]) -> None:
         self.commits: list[CommitStat] = []
         self._signs: dict[str, str] = {}
+        """By commit: `revert`, `later_fix` or `stood`."""
         self._writers: dict[int, str] = {}
+        """By the hash of a line, the commit that last added it."""
         by_prefix = {oid[:7]: oid for oid in commits}
         batches = [commits[at : at + _COMMITS_AT_ONCE] for at in range(0, len(commits), _COMMITS_AT_ONCE)]
         for batch in tracked(batches, "Reading history", len(batches)):
             stats = commit_stats(repo, batch, OWN_DIRS)
-            lines = edited_lines(
-                repo, [each.oid for each in stats if any(is_source(f.path) for f in each.files)]
-            )
+            with_source = [each.oid for each in stats if any(is_source(file.path) for file in each.files)]
+            lines = edited_lines(repo, with_source)
             for commit in stats:
                 self._follow(commit, lines.get(commit.oid, []))
                 for phrase, named in _NAMED.findall(commit.message):

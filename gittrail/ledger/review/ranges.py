@@ -9,7 +9,6 @@ from gittrail.git.log.numstat import range_stat
 from gittrail.git.objects import empty_tree
 from gittrail.ledger.engine.facts import FileCount, TraceFacts
 from gittrail.ledger.engine.lanes import (
-    LANE_ASKS,
     constraint,
     deleted_tests,
     lane_of,
@@ -27,7 +26,6 @@ from gittrail.ledger.facts.rulebook import settings_as_rules
 from gittrail.trail.record.op import Op
 from gittrail.trail.workspace import Workspace
 
-__all__ = ["LANE_ASKS", "LookFirst", "RangeLane", "judge_range"]
 _MOST_TO_READ_FIRST = 5
 _WHY = {"critical_path": "a critical path", "rule_file": "rules that judge the work", "ci_file": "a CI file"}
 
@@ -52,8 +50,8 @@ class RangeLane(NamedTuple):
 def judge_range(
     workspace: Workspace, base: str, head: str, ops: Sequence[Op] = (), *, checks_failed: bool = False
 ) -> RangeLane:
-    """What `head` would bring to `base`, under the rules of `base` and beside the landings before it."""
-    repo = workspace.repo
+    """Judges what `head` would bring to `base`, by the rules of `base` and the size of earlier landings."""
+    repo, name = workspace.repo, workspace.privacy.name
     stats = range_stat(repo, next(iter(fork_points(repo, base, head)), empty_tree(repo)), head, OWN_DIRS)
     settings = stricter(
         settings_as_rules(workspace, workspace.settings_at(base).settings.ledger, base),
@@ -67,14 +65,12 @@ def judge_range(
     if checks_failed:
         constraints.append(constraint("failed_checks", "B", "checks failed"))
     look_first = [
-        LookFirst(
-            path=workspace.privacy.name(each["path"]), added=each["added"], removed=each["removed"], why=why
-        )
+        LookFirst(path=name(each["path"]), added=each["added"], removed=each["removed"], why=why)
         for each, why in _by_interest(changes, settings)[:_MOST_TO_READ_FIRST]
     ]
     return RangeLane(
         lane_of(constraints),
-        list(map(workspace.privacy.name, lane_reasons(constraints, facts, settings))),
+        list(map(name, lane_reasons(constraints, facts, settings))),
         look_first,
         len(stats),
         sum(each.added for each in stats),
@@ -83,7 +79,7 @@ def judge_range(
 
 
 def _raised_by(ops: Sequence[Op]) -> Iterator[Constraint]:
-    """What people and pipelines asked for. No override lowers a range's lane: the change supplies it."""
+    """Overrides and escalations. They only raise a lane, since the change under review supplies them."""
     for op in ops:
         override = op.decided.get("override") or {}
         if (lane := known_lane(override.get("lane"))) and lane != "A":
@@ -93,19 +89,20 @@ def _raised_by(ops: Sequence[Op]) -> Iterator[Constraint]:
 
 
 def _by_interest(changes: list[FileCount], settings: RuleSet) -> list[tuple[FileCount, str]]:
-    """Files that set off a rule, then source, then the rest, each by the lines changed."""
+    """Each file with why to read it: those that set off a rule, deleted tests, source, and then the rest."""
     gone, renamed = set(deleted_tests(changes)), {each.get("from") for each in changes}
-    ranked = []
-    for each in changes:
-        path, lines = each["path"], each["added"] + each["removed"]
+    groups: dict[str, list[tuple[FileCount, str]]] = {name: [] for name in (*_WHY, "test", "source", "other")}
+    for each in sorted(changes, key=lambda each: -each["added"] - each["removed"]):
+        path = each["path"]
         rules = [found["rule"] for found in path_constraints([path], settings)]
         if rule := next((rule for rule in _WHY if rule in rules), None):
-            ranked.append((list(_WHY).index(rule), -lines, each, _WHY[rule]))
+            groups[rule].append((each, _WHY[rule]))
         elif path in gone:
-            ranked.append((len(_WHY), -lines, each, "a deleted test"))
-        elif lines and path not in renamed and not is_lock_file(path):
-            why = {"A": "new", "D": "deleted"}.get("M" if "from" in each else each["status"], "changed")
-            ranked.append(
-                (len(_WHY) + 2 - is_source(path), -lines, each, f"{why} source" if is_source(path) else why)
-            )
-    return [(each, why) for *_, each, why in sorted(ranked, key=lambda row: row[:2])]
+            groups["test"].append((each, "a deleted test"))
+        elif (each["added"] or each["removed"]) and path not in renamed and not is_lock_file(path):
+            how = "changed" if "from" in each else {"A": "new", "D": "deleted"}.get(each["status"], "changed")
+            if is_source(path):
+                groups["source"].append((each, f"{how} source"))
+            else:
+                groups["other"].append((each, how))
+    return [pair for group in groups.values() for pair in group]

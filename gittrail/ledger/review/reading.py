@@ -108,7 +108,7 @@ def show_trace(workspace: Workspace, fragment: str, *, read_only: bool = False) 
     located = locate(workspace, fragment)
     trace = located.load()
     if located.file:
-        _settle(workspace, [(located.file, trace)], save=not read_only)
+        _complete_landed(workspace, [(located.file, trace)], save=not read_only)
     label = all_labels(workspace)[0].get(trace.id)
     return {**summarise(trace, located.file), "label": label, "head": trace.head, "stages": trace.stages}
 
@@ -126,7 +126,9 @@ def list_traces(
 
     loaded = load_each(all_files(workspace, since))
     page = list(islice((each for each in loaded if isinstance(each[1], str) or wanted(each[1])), limit))
-    _settle(workspace, [(file, trace) for file, trace in page if isinstance(trace, Trace)], save=True)
+    _complete_landed(
+        workspace, [(file, trace) for file, trace in page if isinstance(trace, Trace)], save=True
+    )
     return [
         summarise(trace, file)
         if isinstance(trace, Trace)
@@ -175,17 +177,16 @@ def prune_traces(workspace: Workspace, *, dry_run: bool = False) -> dict[str, li
 
 
 def _may_be_sampled(file: TraceFile) -> bool:
-    """Spares the great majority the cost of being verified."""
+    """A quick look at the raw file, so that only the few sampled traces need to be verified."""
     try:
-        return is_sampled(
-            file.id, "B", file.document()["stages"][0]["inputs"]["observed"]["rules"]["sample_rate"]
-        )
+        rules = file.document()["stages"][0]["inputs"]["observed"]["rules"]
+        return is_sampled(file.id, "B", rules["sample_rate"])
     except (DamagedTraceError, LookupError, TypeError):
         return False
 
 
-def _settle(workspace: Workspace, traces: Sequence[tuple[TraceFile, Trace]], *, save: bool) -> None:
-    """Completes those that git now shows on the primary branch: the closed record, and if done, the work."""
+def _complete_landed(workspace: Workspace, traces: Sequence[tuple[TraceFile, Trace]], *, save: bool) -> None:
+    """Adds a completion to each trace whose closed record, and whose work if done, is on the primary."""
     waiting = {
         trace.id: (file, trace)
         for file, trace in traces
@@ -194,22 +195,22 @@ def _settle(workspace: Workspace, traces: Sequence[tuple[TraceFile, Trace]], *, 
     primary = workspace.primary if waiting else None
     for tip in primary.tips if primary else ():
         for op in TrailReader(workspace, tip).existing(list(waiting)):
-            if (
-                (outcome := op.closed("outcome")) in ENDINGS
-                and op.closure
-                and (outcome != "done" or _has_landed(workspace, op, tip))
-            ):
-                file, trace = waiting.pop(op.id)
-                head, reason = trace.head, op.closure.reason
-                add_completion(trace, ENDINGS[outcome], reason and workspace.mask(reason), seen=True)
-                if save:
-                    with suppress(WriteFailedError, DamagedTraceError), locked(workspace.repo):
-                        if file.document().get("head") == head:
-                            file.write(trace.to_json())
+            outcome = op.closed("outcome")
+            if not op.closure or outcome not in ENDINGS:
+                continue
+            if outcome == "done" and not _has_landed(workspace, op, tip):
+                continue
+            file, trace = waiting.pop(op.id)
+            head, reason = trace.head, op.closure.reason
+            add_completion(trace, ENDINGS[outcome], reason and workspace.mask(reason), seen=True)
+            if save:
+                with suppress(WriteFailedError, DamagedTraceError), locked(workspace.repo):
+                    if file.document().get("head") == head:  # Else someone has added to it meanwhile.
+                        file.write(trace.to_json())
 
 
 def _has_landed(workspace: Workspace, op: Op, tip: str) -> bool:
-    """It still has if later work has rewritten it."""
+    """Whether some commit on the primary brought the Op's work, even if later work has rewritten it."""
     if not op.own_files:
         return True
     landings = landings_on(

@@ -100,7 +100,7 @@ def calibrate(
 
 
 def rules_from(workspace: Workspace, file: str | None) -> RuleSet:
-    """As written, with no holding to the primary's: the question is what they would do once they land."""
+    """The rules as written, not tightened by the primary's: replay asks what they would do once they land."""
     if file is None:
         return settings_as_rules(workspace, workspace.parsed_settings.strict().ledger)
     try:
@@ -140,9 +140,8 @@ def _replay_traces(
         if isinstance(trace, str):
             yield not_replayable(trace_id, trace)
         else:
-            yield replay_trace(
-                trace, rules, strongest(labels.get(trace_id), trace, fates.get(trace_id)), stage
-            )
+            judgement = strongest(labels.get(trace_id), trace, fates.get(trace_id))
+            yield replay_trace(trace, rules, judgement, stage)
 
 
 def _totals(rows: list[ReplayRow | NotReplayed], warnings: list[str]) -> Replay:

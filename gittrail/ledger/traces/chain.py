@@ -99,7 +99,7 @@ class Trace:
 
     @property
     def needs_file(self) -> bool:
-        """Work that stayed in Lane A leaves none, but a refusal or an override is never silent."""
+        """Whether the trace is kept: it left Lane A at some stage, or has a refusal or an override."""
         return outcome(self.results)["state"] != "ok" or any(
             stage["human_override"]
             or any(each.get("lane", "A") != "A" for each in stage["constraints_applied"])
@@ -144,9 +144,11 @@ class Trace:
         by_caller: bool = False,
         rules: Rules | None = None,
     ) -> None:
-        """Adds the stages from `first` to `last`, timing each.
+        """Runs the engine from stage `first` to `last`, and appends each result.
 
-        New facts, and the seconds spent `looking` for them, are by stage. `by_caller` is about the first.
+        `observed` and `reported` give the new facts by stage, as gittrail saw them or was told them.
+        `looking` gives the seconds that it took to gather them. `by_caller` says that a caller decided the
+        first stage.
         """
         self.require(first)
         facts = self.facts

@@ -14,15 +14,14 @@ _DECISIONS = {get_args(name)[0]: shape for name, shape in map(get_args, get_args
 
 
 def shape_problem(trace: Trace) -> str | None:
-    """For a trace whose chain holds."""
+    """What is wrong with the types in a trace whose hashes have been verified."""
     for number, stage in enumerate(trace.stages, 1):
         name, entry = stage["stage"], f"{stage['stage']} (entry {number})"
-        overrides = name == "classification" and "classification" in (
-            each["stage"] for each in trace.stages[: number - 1]
-        )
+        earlier = [each["stage"] for each in trace.stages[: number - 1]]
+        may_override = name == "classification" and name in earlier
         if misfit := _misfit(Stage, stage):
             return f"{entry} {misfit}"
-        if stage["human_override"] and not overrides:
+        if stage["human_override"] and not may_override:
             return f"{entry} cannot be an override"
         if not stage["human_override"] and (misfit := _misfit(_DECISIONS[name], stage["decision"])):
             return f"{entry} {misfit}"

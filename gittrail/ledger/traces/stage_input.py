@@ -11,7 +11,7 @@ from gittrail.ledger.engine.slices import slice_order
 from gittrail.ledger.engine.stages import LANES
 from gittrail.ledger.engine.strategies import STRATEGIES
 
-MAX_RECORD_BYTES = 2**20
+MAX_STAGE_BYTES = 2**20
 MOST_SLICES = 100
 MOST_SLICE_PATHS = 1000
 

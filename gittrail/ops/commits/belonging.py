@@ -62,7 +62,11 @@ def discarded(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
 
 
 def _believed(workspace: Workspace, ops: Sequence[Op], signs: Mapping[str, Sign]) -> set[str]:
-    """Work that cannot be recognised counts if it fits on its own branch, or beside its session's work."""
+    """The Ops whose work counts as present, given the signs of it.
+
+    A match of content always counts. Work that has no fingerprints counts if its shape fits and the Op ran on
+    this branch, or if other work of the same sitting on the same file was found.
+    """
     found = {op_id for op_id, sign in signs.items() if sign == Sign.CONTENT}
     if unsure := [op for op in ops if signs.get(op.id) in (Sign.NAME, Sign.SHAPE)]:
         branch = current_branch(workspace.repo)
@@ -78,12 +82,13 @@ def _believed(workspace: Workspace, ops: Sequence[Op], signs: Mapping[str, Sign]
 
 
 def _by_sitting(op: Op) -> dict[tuple[object, ...], FileChange]:
+    """The Op's files, each keyed by its path and the Op's sitting: its session, branch and base commit."""
     sitting = [op.open_details.get(key) for key in ("session", "branch", "base")]
     return {(*sitting, file.path): file for file in op.changed_files}
 
 
 def _with_nothing_to_commit(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
-    """They left each file as the commit that they began on has it, as by deleting one that git never had."""
+    """The Ops that changed nothing, or left each file as their base commit has it."""
     found = set()
     for base, begun_there in _by_base(workspace, [op for op in ops if op.own_files]).items():
         for op in begun_there if base else ():

@@ -26,9 +26,8 @@ def seal_and_commit(
     workspace: Workspace, key: str | None, *, whole: bool, commit: bool, interactive: bool
 ) -> Sealed:
     """A seal that cannot be committed here is staged, so that the user's next commit takes it."""
-    seal = seal_branch(
-        workspace, key, whole=whole, interactive=interactive
-    )  # It may wait, so without the lock.
+    # Signing may wait for a passphrase, so it takes no lock.
+    seal = seal_branch(workspace, key, whole=whole, interactive=interactive)
     if not seal.files:
         return Sealed(seal, None)
     with locked(workspace.repo):

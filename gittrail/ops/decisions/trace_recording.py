@@ -26,9 +26,9 @@ def record_stage(
     """Adds what a pipeline knows to a stage, and decides again from there. A refusal changes nothing."""
     check_choice("stage", stage, list(given.STAGE_RECORDS))
     record: given.StageRecord = validate(given.STAGE_RECORDS[stage], data, source)
-    if len(json.dumps(asdict(record))) > given.MAX_RECORD_BYTES:
+    if len(json.dumps(asdict(record))) > given.MAX_STAGE_BYTES:
         raise UsageError(
-            f"{source} is larger than the limit of {given.MAX_RECORD_BYTES >> 20} MiB.", hint="Give less."
+            f"{source} is larger than the limit of {given.MAX_STAGE_BYTES >> 20} MiB.", hint="Give less."
         )
     if isinstance(record, given.Classification):
         return override_lane(workspace, op_id, record.lane, record.why)

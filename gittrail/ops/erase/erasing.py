@@ -87,11 +87,8 @@ def erase(workspace: Workspace, op_id: str, text: str, reason: str) -> Erased:
         steps = _rewrite_advice(home, list(changed))
         _mask(home, op, changed, reason)
         scrubbed = scrub_local_data(home, scrubber)
-        save_pending(
-            home,
-            op.id,
-            [*waiting, *(each for each in load_pending(home, op.id) if each.path not in _paths(frozen))],
-        )
+        earlier = [each for each in load_pending(home, op.id) if each.path not in _paths(frozen)]
+        save_pending(home, op.id, [*waiting, *earlier])
     if not changed and not waiting and not scrubbed:
         raise _not_found(op, "Give it exactly as it is stored.")
     if waiting:
@@ -198,6 +195,7 @@ def _mask(workspace: Workspace, op: Op, changed: Mapping[str, bytes], reason: st
 
 
 def _rewrite_advice(workspace: Workspace, paths: list[str]) -> list[str]:
+    """The next step if commits of this branch, which have not landed, hold the files."""
     repo, primary = workspace.repo, workspace.primary
     head = find_commit(repo, "HEAD")
     tip = primary and primary.tips[0]

@@ -15,9 +15,8 @@ from gittrail.trail.workspace import Workspace
 
 def scrub_local_data(workspace: Workspace, scrubber: Scrubber) -> list[str]:
     """In every checkout. Returns the files changed."""
-    shutil.rmtree(
-        workspace.cache_dir, ignore_errors=True
-    )  # A cache's format can hide the text from a search.
+    # A cache's format can hide the text from a search.
+    shutil.rmtree(workspace.cache_dir, ignore_errors=True)
     changed = []
     for home in workspace.checkouts:
         changed += scrub_traces(home, scrubber)  # First, since a stage that changes needs a new hash.

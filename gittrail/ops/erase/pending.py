@@ -25,6 +25,7 @@ class Pending(NamedTuple):
 
 
 def admitted(workspace: Workspace, pending: Pending) -> bool:
+    """Whether the primary branch has a correction that allows the file's masked bytes."""
     blob = object_id(workspace.repo, pending.content)
     corrections = gate_settings_in_force(workspace).corrections
     return any((each.path, each.blob) == (pending.path, blob) for each in corrections)

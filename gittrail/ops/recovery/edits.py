@@ -47,10 +47,8 @@ def restore_edited(workspace: Workspace) -> None:
     with locked(workspace.repo):
         paths = _find_edits(workspace).uncommitted
         for path in paths:
-            written, found = (
-                _written(workspace, path),
-                keyed(files.read_if_present(workspace.top, path) or b""),
-            )
+            written = _written(workspace, path)
+            found = keyed(files.read_if_present(workspace.top, path) or b"")
             if all(key.kind != "started" for key in written):  # A kill kept it from the journal.
                 written = {key: line for key, line in found.items() if key.kind == "started"} | written
             place(workspace, path, b"".join(line + b"\n" for line in written.values()))
@@ -63,13 +61,12 @@ def _is_edited(workspace: Workspace, path: str, content: bytes) -> bool:
     # A line that is on disk is merely not staged yet, or has moved to an addendum.
     copy = Copy(workspace.journal.checkout, path, workspace.top / path)
     dropped = not found or bool(not_on_disk({copy: missing}, workspace))
-    return (dropped or _is_altered(workspace, path, written, content)) and not _is_corrected(
-        workspace, path, written
-    )
+    differs = dropped or _is_altered(workspace, path, written, content)
+    return differs and not _is_corrected(workspace, path, written)
 
 
 def _find_edits(workspace: Workspace) -> Edits:
-    """Lines that are only missing are losses, and a committed file that changed on disk is the gate's."""
+    """Leaves out lines that are only missing, which `losses.py` finds, and what the gate finds on disk."""
     repo, edits = workspace.repo, Edits([], [])
     paths = [path for path in workspace.journal.copied_paths() if op_id_of(path)]
     copies = workspace.journal.copies_of(paths)
@@ -87,6 +84,7 @@ def _find_edits(workspace: Workspace) -> Edits:
 
 
 def _written(workspace: Workspace, path: str) -> dict[EventKey, bytes]:
+    """The events of the file as the journal has them."""
     return {
         key: line for copy in workspace.journal.copies_of([path])[path] for key, line in keyed(copy).items()
     }
@@ -105,7 +103,10 @@ def _is_altered(workspace: Workspace, path: str, written: dict[EventKey, bytes],
 
 
 def _is_same(copy: bytes, line: bytes) -> bool:
-    """Spacing is no edit. Nor is what an erasure masked in the journal, with the record out of reach."""
+    """Whether a line says what the journal's copy says, whatever its spacing.
+
+    A mask in the copy matches any text: an erasure scrubs the journal even where it cannot reach the record.
+    """
     original, text = (json.dumps(parse_line(each), sort_keys=True) for each in (copy, line))
     first, *rest = original.split(MASK)
     if not rest or not text.startswith(first) or not text.endswith(rest[-1]):

@@ -33,7 +33,7 @@ class EventKey(NamedTuple):
     """One close gives all its links the same moment."""
 
 
-Lines = dict[Copy, dict[EventKey, bytes]]
+CopiedLines = dict[Copy, dict[EventKey, bytes]]
 
 
 def read_copies(copies: Iterable[Copy]) -> dict[Copy, bytes]:
@@ -46,10 +46,12 @@ def read_copies(copies: Iterable[Copy]) -> dict[Copy, bytes]:
 
 
 def evidence_owner(path: str) -> str | None:
+    """The id of the Op whose evidence this is; None for any other file."""
     return path.split("/")[-2] if is_within(path, EVIDENCE_DIR) else None
 
 
 def keyed(content: bytes) -> dict[EventKey, bytes]:
+    """The readable lines of a file, each under the key of its event."""
     lines, seen = {}, Counter[tuple[str, str, str]]()
     # A restored line is copied to the journal a second time.
     for line in dict.fromkeys(split_lines(content)):
@@ -61,7 +63,9 @@ def keyed(content: bytes) -> dict[EventKey, bytes]:
     return lines
 
 
-def not_on_disk(lines: Lines, home: Workspace) -> Lines:
+def not_on_disk(lines: CopiedLines, home: Workspace) -> CopiedLines:
+    """The lines that no file of this checkout holds."""
+
     def contents() -> Iterator[bytes]:
         ids = _op_ids(lines)
         folders = {ADDENDA_DIR, *(dated_folder(ADDENDA_DIR, op_id) for op_id in ids)}
@@ -74,23 +78,23 @@ def not_on_disk(lines: Lines, home: Workspace) -> Lines:
     return _not_among(lines, contents())
 
 
-def not_in_commit(lines: Lines, workspace: Workspace, commit: str) -> Lines:
+def not_in_commit(lines: CopiedLines, workspace: Workspace, commit: str) -> CopiedLines:
     entries = list_files(workspace.repo, commit, [TRAIL_DIR]) if lines else {}
     blobs = read_objects(workspace.repo, [entries[path].oid for path in _related(lines, entries)])
     return _not_among(lines, filter(None, blobs))
 
 
-def _op_ids(lines: Lines) -> set[str]:
+def _op_ids(lines: CopiedLines) -> set[str]:
     return {key.op_id for events in lines.values() for key in events if is_op_id(key.op_id)}
 
 
-def _related(lines: Lines, paths: Iterable[str]) -> list[str]:
+def _related(lines: CopiedLines, paths: Iterable[str]) -> list[str]:
     """Those of `paths` that could hold the lines, which can move from a record to an addendum."""
     ids, own = _op_ids(lines), {copy.path for copy in lines}
     return [path for path in paths if path in own or op_id_of(path) in ids]
 
 
-def _not_among(lines: Lines, contents: Iterable[bytes]) -> Lines:
+def _not_among(lines: CopiedLines, contents: Iterable[bytes]) -> CopiedLines:
     present = {key for content in contents for key in keyed(content)}
     return {
         copy: missing

@@ -11,8 +11,8 @@ from gittrail.git.upkeep import distinct_trees
 from gittrail.ops.commits.belonging import discarded
 from gittrail.ops.commits.committing import restage
 from gittrail.ops.recovery.journal_lines import (
+    CopiedLines,
     EventKey,
-    Lines,
     evidence_owner,
     keyed,
     not_in_commit,
@@ -85,7 +85,7 @@ def discarded_with_their_work(losses: list[Loss]) -> list[str]:
     return [loss.path for loss in losses if (op_id_of(loss.path) or evidence_owner(loss.path)) in gone]
 
 
-def _lost_lines(workspace: Workspace, homes: dict[Copy, Workspace]) -> Lines:
+def _lost_lines(workspace: Workspace, homes: dict[Copy, Workspace]) -> CopiedLines:
     lines = {
         copy: keyed(content)
         for copy, content in read_copies(homes).items()
@@ -106,7 +106,7 @@ def _is_intact(home: Workspace, path: str, content: bytes) -> bool:
         return False
 
 
-def _line_losses(lines: Lines, homes: dict[Copy, Workspace], removals: Removals) -> Iterator[Loss]:
+def _line_losses(lines: CopiedLines, homes: dict[Copy, Workspace], removals: Removals) -> Iterator[Loss]:
     """Each event once, though it may be in several copies. Records come before their addenda."""
     readers = {home: TrailReader(home) for home in {homes[copy] for copy in lines}}
     places: dict[tuple[Workspace, str], dict[EventKey, bytes]] = {}

@@ -7,7 +7,7 @@ from gittrail.cli import stdin
 from gittrail.cli.declare import choice, subcommand
 from gittrail.cli.printing.trace import print_addition
 from gittrail.errors import InvalidFileError, UsageError
-from gittrail.ledger.traces.stage_input import MAX_RECORD_BYTES, STAGE_RECORDS
+from gittrail.ledger.traces.stage_input import MAX_STAGE_BYTES, STAGE_RECORDS
 from gittrail.ops.decisions.trace_recording import record_stage
 from gittrail.trail.workspace import Workspace
 
@@ -50,8 +50,8 @@ def command(op_id: str, file: str | None, stage: str, as_json: bool, **reports: 
 def _read_json(workspace: Workspace, file: str, source: str) -> object:
     try:
         if file == "-":
-            return json.loads(stdin.read_text(MAX_RECORD_BYTES))
-        return json.loads(read_named_file(workspace.cwd / file, MAX_RECORD_BYTES))
+            return json.loads(stdin.read_text(MAX_STAGE_BYTES))
+        return json.loads(read_named_file(workspace.cwd / file, MAX_STAGE_BYTES))
     except OSError as error:
         raise InvalidFileError(f"Cannot read {source}: {error.strerror}.", hint="Name a JSON file.") from None
     except (ValueError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""Stage 7, and 3a where the diff contradicts the plan. Pure."""
+"""Judges the finished work (stage 7), and reclassifies it (3a) where it contradicts the plan."""
 
 from collections.abc import Iterator, Sequence
 
@@ -48,15 +48,12 @@ def judge_work(planned: StageResults, facts: TraceFacts, settings: RuleSet) -> I
     paths = [change["path"] for change in changes]
     files, found = files_changed(facts), work_constraints(facts, settings)
     renamed = facts["file_count"] - files
-    if (recorded := facts.get("recorded_lane") or "A") > lane_of(
-        [*classified["constraints_applied"], *found]
-    ):
+    earlier, recorded = classified["constraints_applied"], facts.get("recorded_lane") or "A"
+    if recorded > lane_of([*earlier, *found]):
         found.append(constraint("recorded_lane", recorded, "the Op's record says so"))
     if facts.get("escalations"):
         found.append(constraint("escalation", "C", some(facts["escalations"])))
-    constraints = list(
-        {identity(each): each for each in (*classified["constraints_applied"], *found)}.values()
-    )
+    constraints = list({identity(each): each for each in (*earlier, *found)}.values())
     penalties = _penalties(assessment["penalties"], facts, paths, settings)
     confidence, lane = score(penalties), lane_of(constraints)
     outside = _outside_scope(facts, paths) if _promised(facts) else []

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from gittrail.ledger.engine.facts import RequestFacts, Routing, ScopeEntry, TraceFacts
+from gittrail.ledger.engine.facts import PlannedSlice, RequestFacts, Routing, ScopeEntry, TraceFacts
 from gittrail.ledger.engine.lanes import breadth_constraints, lane_of, path_constraints
 from gittrail.ledger.engine.results import (
     Acceptance,
@@ -65,7 +65,12 @@ def plan(
     strategy, limits = select_strategy(intent, lane, facts.get("chosen_strategy"))
     yield stage_result("strategy_selection", strategy, confidence, "task_decomposition", limits)
 
-    given = facts.get("slices")
+    yield _task_decomposition(facts.get("slices"), paths, settings, confidence)
+
+
+def _task_decomposition(
+    given: list[PlannedSlice] | None, paths: list[str], settings: RuleSet, confidence: int
+) -> StageResult:
     slices = given or default_slices(paths, settings)
     slicing: Slicing = {
         "slice_count": len(slices),
@@ -74,7 +79,7 @@ def plan(
         "default": not given,
     }
     faults = slice_faults(given, settings) if given else []
-    yield stage_result("task_decomposition", slicing, confidence, "implementation", faults)
+    return stage_result("task_decomposition", slicing, confidence, "implementation", faults)
 
 
 def _may_change(entry: ScopeEntry, creates: bool) -> bool:

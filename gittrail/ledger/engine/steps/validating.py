@@ -25,9 +25,7 @@ def validate_work(results: StageResults, facts: TraceFacts, settings: RuleSet) -
         was_told = "tests" in reports or "tests" in facts.get("checks", ())
         if not was_told or (seen["status"] == "fail" and checks["tests"]["status"] != "fail"):
             checks["tests"] = seen
-    statuses = {check["status"] for check in checks.values()}
-    best = "pass" if checks["tests"]["status"] == "pass" else "partial" if "pass" in statuses else "not_run"
-    result = "fail" if "fail" in statuses else "unreadable" if "unreadable" in statuses else best
+    verdict = _verdict(checks)
     lines = implemented["decision"]["lines_changed"]
     room = settings["slice_lines"] * (len(facts.get("slices", ())) or 1)
     size = "not_run" if facts["changes"] is None else "warn" if lines > room else "pass"
@@ -44,12 +42,22 @@ def validate_work(results: StageResults, facts: TraceFacts, settings: RuleSet) -
         )
     return stage_result(
         "validation",
-        CheckedWork(verdict=result, checks=checks),
+        CheckedWork(verdict=verdict, checks=checks),
         implemented["confidence"],
         "completion",
         failed,
         [f"no result for {', '.join(unknowns)}"] if unknowns else [],
     )
+
+
+def _verdict(checks: dict[str, CheckResult]) -> str:
+    statuses = {check["status"] for check in checks.values()}
+    for bad in ("fail", "unreadable"):
+        if bad in statuses:
+            return bad
+    if checks["tests"]["status"] == "pass":
+        return "pass"
+    return "partial" if "pass" in statuses else "not_run"
 
 
 def _check(name: str, report: ReportSummary | None, settings: RuleSet) -> CheckResult:
