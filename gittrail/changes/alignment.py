@@ -46,7 +46,11 @@ def align(old_marks: str | None, new_marks: str | None) -> Alignment:
 
 
 def counterparts(old_marks: str, new_marks: str) -> list[range]:
-    """As `sources`, but a rewritten line has the old line in its place, or all that it may replace."""
+    """For each new line, the old lines that it stands in place of.
+
+    That is its source in `align`, if it has one. A rewritten line gets the old line at its position where
+    both sides of the gap are equally long, and otherwise all old lines of the gap.
+    """
     sources = align(old_marks, new_marks).sources
     pairs = [(was, range(at, at + 1)) for at, was in enumerate(sources) if was]
     for was, now in _gaps(pairs, range(len(split_marks(old_marks))), range(len(sources))):
@@ -99,6 +103,7 @@ def _trimmed(old: list[str], new: list[str], was: range, now: range) -> tuple[li
 
 
 def _gaps(pairs: list[_Pair], was: range, now: range) -> Iterator[_Pair]:
+    """The stretches between the matched pairs in which both sides still have lines."""
     framed = [(range(was.start), range(now.start)), *pairs, (range(was.stop, 0), range(now.stop, 0))]
     for before, after in pairwise(framed):
         if before[0].stop < after[0].start and before[1].stop < after[1].start:
@@ -106,6 +111,7 @@ def _gaps(pairs: list[_Pair], was: range, now: range) -> Iterator[_Pair]:
 
 
 def _equal_lines(old: list[str], new: list[str], was: range, now: range, *, unique: bool) -> Iterator[_Pair]:
+    """Pairs of equal lines. With `unique`, only those that occur once on each side."""
     places = defaultdict(list)
     for at in reversed(was):
         places[old[at]].append(at)
@@ -117,14 +123,7 @@ def _equal_lines(old: list[str], new: list[str], was: range, now: range, *, uniq
 
 def _equal_runs(old: list[str], new: list[str], was: range, now: range) -> Iterator[_Pair]:
     """Runs of lines that hold the same words, divided in any way."""
-    olds, news = (
-        {
-            at: (int(side[at][:8], 16), pow(256, length, PRIME), length)
-            for at in span
-            for length in [int(side[at][8:], 16)]
-        }
-        for side, span in ((old, was), (new, now))
-    )
+    olds, news = ({at: _words_of(side[at]) for at in span} for side, span in ((old, was), (new, now)))
     longest = max(_USUAL_LINE_LENGTH, *(line[2] for side in (olds, news) for line in side.values()))
     places = defaultdict(list)
     for start in reversed(was):
@@ -136,6 +135,12 @@ def _equal_runs(old: list[str], new: list[str], was: range, now: range) -> Itera
         if found := next((run for run in runs if places.get(run[0])), None):
             key, reached = found
             yield places[key].pop(), range(start, reached)
+
+
+def _words_of(mark: str) -> tuple[int, int, int]:
+    """The words' remainder, the factor that shifts another remainder past them, and their length."""
+    length = int(mark[8:], 16)
+    return int(mark[:8], 16), pow(256, length, PRIME), length
 
 
 def _runs(
@@ -152,7 +157,7 @@ def _runs(
 
 
 def _in_order(candidates: Iterator[_Pair]) -> list[_Pair]:
-    """As many as keep their order on both sides."""
+    """The largest selection of the pairs that is in order on both sides."""
     pairs = list(candidates)
     kept: list[_Pair] = []
     for place in longest_rising([was.start for was, _ in pairs]):

@@ -54,6 +54,12 @@ class _Block(NamedTuple):
 
 
 def found_in(runs: list[Run], stream: Stream, text: Text, rewrapped: Seeds) -> dict[int, Match]:
+    """The lines of `text` that the runs match, by line number.
+
+    Longer stretches are placed first, and of equal ones the nearest to where the Op left it. No line of the
+    text and no recorded line is used twice.
+    """
+
     def rank(block: _Block) -> tuple[int, int]:
         distance = bisect_left(stream.starts, block.offsets[0]) - block.run.first - block.start
         return -len(block.offsets), abs(distance)
@@ -70,7 +76,7 @@ def found_in(runs: list[Run], stream: Stream, text: Text, rewrapped: Seeds) -> d
 
 
 def _blocks(run: Run, stream: Stream, rewrapped: Seeds) -> Iterator[_Block]:
-    """Each longest stretch of the run that the stream has."""
+    """Grows a match in both directions from each place where a line of the run occurs."""
     lines, settled = run.lines, 0
     seen: set[tuple[int, int]] = set()
     for seed, (fingerprint, number, _) in enumerate(lines):
@@ -120,6 +126,7 @@ def _walk(lines: list[RunLine], places: range, stream: Stream, offset: int) -> l
 
 
 def _matches(block: _Block, stream: Stream, text: Text) -> Iterator[tuple[int, Match]]:
+    """Each line of the text that the block covers, with the blank lines and brackets that go with it."""
     (run, start, offsets), lines, starts = block, block.lines, stream.starts
     # The numbers of the first and the last line that hold each recorded line's words.
     spans = [(bisect_right(starts, first), bisect_left(starts, stop)) for first, stop in pairwise(offsets)]
@@ -128,16 +135,15 @@ def _matches(block: _Block, stream: Stream, text: Text) -> Iterator[tuple[int, M
         for line, (top, bottom) in zip(lines, spans, strict=True)
         if line.fingerprint != WITHHELD and not is_trivial(b"".join(text.lines[top - 1 : bottom]))
     }
-    is_all = len(lines) == len(run.lines) - (run.lines[0].fingerprint, run.lines[-1].fingerprint).count(
-        WITHHELD
-    )
+    unknown_neighbours = (run.lines[0].fingerprint, run.lines[-1].fingerprint).count(WITHHELD)
+    is_all = len(lines) == len(run.lines) - unknown_neighbours
     is_whole = len(lines) == len(run.lines) or (is_all and offsets[-1] - offsets[0] == starts[-1])
     convincing = is_whole or len(telling) >= CONVINCING_LINES
     if not (telling or is_all):
         return
     length = sum(line.fingerprint != WITHHELD for line in lines)
     is_stray = not convincing and _is_stray(block, stream)
-    if len(run.lines) == 2 and is_whole:
+    if len(run.lines) == 2 and is_whole:  # The Op wrote only wordless lines, between these two neighbours.
         between = range(bisect_left(starts, offsets[1]) + 1, bisect_right(starts, offsets[1]))
         yield from ((at, Match(run.first, length, True, False)) for at in between[: lines[1].wordless_above])
     for place, (line, (top, bottom)) in enumerate(zip(lines, spans, strict=True)):
@@ -152,15 +158,12 @@ def _matches(block: _Block, stream: Stream, text: Text) -> Iterator[tuple[int, M
             below += 1
         match = Match(line.number, length, convincing, False, is_stray)
         for at in range(top - max(above, 0), bottom + max(min(below, room), 0) + 1):
-            yield (
-                at,
-                match._replace(doubtful=True)
-                if line.fingerprint == WITHHELD and top <= at <= bottom
-                else match,
-            )
+            is_withheld = line.fingerprint == WITHHELD and top <= at <= bottom
+            yield at, match._replace(doubtful=True) if is_withheld else match
 
 
 def _is_stray(block: _Block, stream: Stream) -> bool:
+    """Whether the recorded lines just above and below the block are nowhere in the text."""
     lines, start = block.run.lines, block.start
     around = [
         lines[at].fingerprint for at in (start - 1, start + len(block.offsets) - 1) if 0 <= at < len(lines)

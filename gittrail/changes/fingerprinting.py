@@ -26,7 +26,7 @@ from gittrail.privacy.secret_files import is_secret_file
 
 
 def account_of(repo: Repo, privacy: Privacy, changes: Sequence[FileChange]) -> Changes:
-    """What a close stores."""
+    """The changes as a close stores them: the most relevant files, each with its fingerprints."""
     # A needless link to a huge commit must not cast doubt on the Op's account of its own work.
     only_linked = all(change.linked for change in changes)
     rank = {path: place for place, path in enumerate(by_relevance([change.path for change in changes]))}
@@ -43,7 +43,7 @@ def account_of(repo: Repo, privacy: Privacy, changes: Sequence[FileChange]) -> C
 
 
 def fingerprinted(repo: Repo, privacy: Privacy, changes: Sequence[FileChange]) -> list[FileChange]:
-    """With fingerprints in place of each file's `work`, as far as a record has room for them."""
+    """Replaces each file's `work` with fingerprints, as far as a record has room for them."""
     changes = _with_pointers(repo, changes)
     on_disk = {
         change.path: change.work.content for change in changes if change.work and not _is_committed(change)
@@ -73,7 +73,7 @@ def fingerprinted(repo: Repo, privacy: Privacy, changes: Sequence[FileChange]) -
 def without_lines(
     repo: Repo, changes: Iterable[FileChange], recorded: Sequence[FileChange]
 ) -> list[FileChange]:
-    """What is left of work that is not fingerprinted yet, once other Ops have recorded some of it."""
+    """Takes out of `changes` the lines that other Ops have `recorded`, and drops files with none left."""
     left = []
     for change in changes:
         others = [other for other in recorded if other.path == change.path]
@@ -126,6 +126,7 @@ def _uncommitted_lines(repo: Repo, change: FileChange, text: Text) -> set[int]:
 
 
 def _is_draft(repo: Repo, change: FileChange, text: Text) -> bool:
+    """Whether the change only removed or reformatted lines that no commit has."""
     if change.status != "M" or change.has_words or change.partial or _is_committed(change) or not text.lines:
         return False
     committed = versions_in_commit(repo, "HEAD", [change.path]).get(change.path)
@@ -143,7 +144,11 @@ def _described(
     unsent: set[int] | None,
     room: tuple[int, int],
 ) -> FileChange:
-    """`text` is what git would store of the work, and `unsent` its uncommitted lines if it is tracked."""
+    """The change with its fingerprints, leaving out each hash that could give up a secret.
+
+    `text` is what git would store of the work. `unsent` holds the positions of its uncommitted lines, and is
+    None for an untracked file. `room` is how many more lines and runs the record can take.
+    """
     is_tracked = unsent is not None
     positions, doubtful = sorted({*work.own, *work.doubtful}), sorted(work.doubtful)
     on_disk = list(range(len(text.lines)))
@@ -200,6 +205,7 @@ def _numbered_on_disk(runs: list[LineRange], on_disk: list[int]) -> list[LineRan
 
 
 def _neighbours(prints: list[str], runs: list[LineRange]) -> Iterable[str]:
+    """For each run, the fingerprints of the nearest lines with words above it and below it."""
     for first, last in runs:
         for side in (range(first - 2, -1, -1), range(last, len(prints))):
             yield next((prints[at] for at in side if prints[at] != WORDLESS), EDGE)

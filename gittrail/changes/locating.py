@@ -64,7 +64,7 @@ class Recorded:
         return self.change.leaves(text.blob) and not self.change.filtered
 
     def locate(self, text: Text, rewrapped: Seeds | None = None) -> dict[int, Match]:
-        """By line number. A recorded line is found at most once, where most lines around it agree."""
+        """The recorded lines in `text`, by number. Each is found once, where most lines around it agree."""
         length = len(text.lines)
         if self.is_exactly(text):
             found = {at: Match(at, length + 2, True, False) for at in _numbers(self.change.at, length)}
@@ -88,7 +88,7 @@ class Recorded:
 
 
 def _numbers(ranges: str, length: int) -> Iterator[int]:
-    """Each at most once, whatever a record says."""
+    """The line numbers in `ranges`, up to `length`. Each comes once, even if a record's ranges overlap."""
     reached = 0
     for first, last in parse_ranges(ranges):
         yield from range(max(first, reached + 1), min(last, length) + 1)

@@ -31,13 +31,14 @@ class Sign(IntEnum):
 
 
 def work_is_in(repo: Repo, base: str | None, commit: str, files: Files) -> set[str]:
+    """The ids of the Ops whose work, or what looks like it, is in `commit` and not in `base`."""
     return {key for key, sign in work_in(repo, None, base, commit, files).items() if sign >= Sign.SHAPE}
 
 
 def work_in(
     repo: Repo, privacy: Privacy | None, base: str | None, commit: str, files: Files
 ) -> dict[str, Sign]:
-    """Of work that is in the commit, and not in `base`."""
+    """For each Op, how much speaks for its work being in `commit` and not in `base`."""
     return _signs(privacy, files, texts_in(repo, base, files), texts_in(repo, commit, files))
 
 
@@ -108,7 +109,10 @@ def has_lines(recorded: Recorded, text: Text) -> bool:
 
 
 def _is_telling(recorded: Recorded, text: Text, found: dict[int, Match]) -> bool:
-    """Other work has the same imports and guard clauses. They tell only if the Op wrote little else."""
+    """Whether the lines that were found show the Op's work, and not just imports that any work has.
+
+    They do if they are two thirds of what it wrote, or one whole run, or enough words that occur only once.
+    """
     numbers = (at for first, last in recorded.change.ranges() for at in range(first, last + 1))
     worded = {at for at, line in zip(numbers, recorded.prints, strict=False) if line != WORDLESS}
     matched = {match.recorded_at for match in found.values()}
@@ -116,9 +120,8 @@ def _is_telling(recorded: Recorded, text: Text, found: dict[int, Match]) -> bool
         return True
     sure = {match.recorded_at for match in found.values() if match.convincing}
     for first, last in recorded.change.ranges():  # One hunk of several, as `git add -p` leaves it.
-        if (
-            run := worded.intersection(range(first, min(last, first + len(recorded.prints)) + 1))
-        ) and run <= sure:
+        run = worded.intersection(range(first, min(last, first + len(recorded.prints)) + 1))
+        if run and run <= sure:
             return True
     stream = text.stream
     once = (at - 1 for at in found if len(stream.seeds[stream.prints[at - 1]]) == 1)

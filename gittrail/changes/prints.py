@@ -78,7 +78,11 @@ class Stream:
         return is_inside and _print_of(self._words[start : start + length]) == fingerprint
 
     def rewrapped(self, positions: Iterable[int], lengths: Container[int] = ANY_LENGTH) -> Seeds:
-        """Of the lines that may have begun at each of these, before a formatter wrapped or joined them."""
+        """Seeds for lines that a formatter has wrapped or joined.
+
+        It hashes each stretch of words that starts at one of these lines, and ends inside it or where a later
+        line ends. Only stretches whose number of words is in `lengths` are tried.
+        """
         seeds = defaultdict(list)
         for position in positions:
             start, end = self.starts[position : position + 2]

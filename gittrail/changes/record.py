@@ -200,7 +200,7 @@ def distinct(files: Sequence[FileChange]) -> list[FileChange]:
 
 
 def runs_of(positions: Iterable[int]) -> list[LineRange]:
-    """Of rising positions, counted from 0."""
+    """Groups rising positions, counted from 0, into ranges of line numbers."""
     groups = (list(group) for _, group in groupby(enumerate(positions), key=lambda pair: pair[1] - pair[0]))
     return [(group[0][1] + 1, group[-1][1] + 1) for group in groups]
 

@@ -72,7 +72,7 @@ def _step(repo: Repo, move: Move) -> _Step:
 
 
 def _departures(steps: list[_Step]) -> list[int]:
-    """How many steps came before each switch away from new commits."""
+    """For each switch away from new commits, how many steps came before it."""
     counts, worked = [], False
     for count, step in enumerate(steps):
         if step.move.is_switch and worked:
@@ -116,7 +116,10 @@ def _differ(before: Version | None, after: Version | None) -> bool:
 
 
 def _provenance(repo: Repo, steps: list[_Step], paths: set[str]) -> dict[str, Provenance]:
-    """Lines that one move took away and another brought back, as a switch and a merge do, cancel out."""
+    """For each file, the lines that pulls, merges and switches brought or took, which are not the Op's.
+
+    Lines that one move took away and another brought back cancel out.
+    """
     found: dict[str, Provenance] = defaultdict(lambda: Provenance(Counter(), set()))
     for move, resolved, _ in steps:
         if move.authored and not move.join:

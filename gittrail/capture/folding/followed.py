@@ -44,10 +44,9 @@ class Followed:
         self._before_look: tuple[Lines, dict[Turn, Touch]] | None = None
 
     def take_edit(self, edit: Edit, turn: Turn, meanwhile: Author) -> bool:
-        """Whether it changed the file. What else has changed since the last look is by `meanwhile`."""
-        if self._before_look and self.stamp == edit.get(
-            "stamp"
-        ):  # A look came between the edit and its hook.
+        """Returns whether the edit changed the file. Other changes since the last look go to `meanwhile`."""
+        # A look that came between the edit and its hook is taken back.
+        if self._before_look and self.stamp == edit.get("stamp"):
             self.lines, self.touches = self._before_look
         self._before_look = None
         known, content = self.lines, edit["after"]
@@ -71,7 +70,7 @@ class Followed:
         return True
 
     def take_look(self, interval: Interval, new: Lines, moved: tuple[str, Lines] | None) -> bool:
-        """Whether it has changed. `moved` is the other half of a rename, with the lines that this one had."""
+        """Returns whether the file has changed. `moved` is the other path of a rename, and the old lines."""
         seen, old = interval.new["files"].get(self.path), moved[1] if moved else self.lines
         untouched = seen and seen["stamp"] == self.stamp
         self.stamp = seen["stamp"] if seen else None
@@ -147,7 +146,7 @@ class Followed:
             self.left.append((commit, carried(self.versions.lines(commit, self.path), sources, NOBODY)))
 
     def _touch(self, author: Author, before: Lines, base: Lines, new: Lines) -> list[Touch]:
-        """The lines that it removed are counted from `base`."""
+        """Notes that the author's turns changed the file. The lines removed are counted from `base`."""
         for turn in author.turns:
             touch = self.touches.setdefault(turn, Touch(before))
             touch.sure |= author.sure
@@ -156,4 +155,5 @@ class Followed:
 
 
 def _is_back(left: Lines, present: Lines) -> bool:
+    """Whether the work that was left on a branch or in a stash is on the disk again."""
     return set(left.claims) <= {None, *present.claims} if left.claims else left.is_like(present)

@@ -16,9 +16,8 @@ class Interval:
         self.moves = [
             move for move in new["moves"] if move["offset"] >= old["reflog_size"] and commit_of(move["new"])
         ]
-        if new["head"] and new["head"] != (
-            self.moves[-1]["new"] if self.moves else old["head"]
-        ):  # No reflog.
+        reached = self.moves[-1]["new"] if self.moves else old["head"]
+        if new["head"] and new["head"] != reached:  # HEAD moved, and no reflog tells how.
             self.moves.append({"offset": 0, "old": old["head"] or "0", "new": new["head"], "action": ""})
         self.stash_changed = old["stash"] != new["stash"]
         self.may_write = any(window.effect != "brings" for window in windows)
@@ -27,7 +26,7 @@ class Interval:
         )
 
     def writer_of(self, path: str, *, is_new: bool) -> Author:
-        """The file's own times tell in which window it was written. It may only have come into sight."""
+        """The turns whose windows were open when the file was written, going by its own times."""
         if seen := self.new["files"].get(path):
             tick = 2 * SECOND if seen["stamp"].endswith("0" * 9) else _FILE_CLOCK_TICK
             writing = self._open_at(seen.get("written", seen["changed"]), tick)
@@ -45,7 +44,7 @@ class Interval:
         return author_in(each._replace(sure=each.sure and not each.uncovers) for each in windows)
 
     def mover_of(self, path: str) -> Author:
-        """A file's times stay as they were when its folder is moved."""
+        """The turns that may have renamed the file. Its times do not show that its folder was moved."""
         if not (seen := self.new["files"].get(path)):
             return self.writer_of(path, is_new=True)
         is_recent = seen["changed"] >= self.since - _FILE_CLOCK_TICK
@@ -61,6 +60,7 @@ class Interval:
 
 
 def author_in(windows: Iterable[Window]) -> Author:
+    """The turns that could write in these windows. It is sure only if one turn had them all to itself."""
     windows = list(windows)
     windows = [window for window in windows if not window.whole_turn] or windows
     writing = [window for window in windows if window.effect != "brings"]

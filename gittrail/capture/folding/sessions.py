@@ -84,12 +84,10 @@ class Session:
         turn = named or self.current
         if seen["kind"] in ("subagent-stop", "answer") or named:
             return turn
-        has_new_id = (
-            turn and turn.names and seen.get("turn") and not seen.get("agent") and "notice" not in seen
-        )
-        return (
-            self._begin(seen) if not turn or (turn.ending and has_new_id) else turn
-        )  # Its prompt was missed.
+        has_new_id = seen.get("turn") and not seen.get("agent") and "notice" not in seen
+        if not turn or (turn.ending and turn.names and has_new_id):
+            return self._begin(seen)  # Its prompt was missed.
+        return turn
 
     def _is_repeat(self, seen: Observation) -> bool:
         if "call" not in seen:
@@ -107,6 +105,7 @@ class Session:
         return call.ended and (has_id or self.announces_calls)
 
     def _prompted(self, seen: Observation, named: Turn | None) -> Turn | None:
+        """The turn that a prompt starts or steers; None for a repeat. A mere "yes" inherits a goal."""
         text, running = seen["text"], self.current if self.current and not self.current.ending else None
         if not named and running and not (running.names and seen.get("turn")):
             recent = seen["at"] - running.began < _REPEATED_WITHIN

@@ -125,8 +125,11 @@ class Turn:
         self.ends.append(at)
 
     def mark_open_call(self, top: str, now: int, *, by_the_agent: bool, born: int | None = None) -> None:
-        """A call that has not ended claims nothing, since it may be waiting for permission, unless it has
-        started us. Where no hook comes before a call, only the agent's variables tell that one is open."""
+        """Lets a call that is still running claim lines, if it started the commit or the close that asks.
+
+        Any other such call claims nothing, since it may be waiting for permission. Where a host has no hook
+        before a call, only `by_the_agent`, read from the agent's variables, shows that one is running.
+        """
         if by_the_agent and not self.session.announces_calls:
             self._unannounced = Window(self, self.session.last, now + 1, frozenset([top]), "mixed")
         for call in self.calls:

@@ -12,7 +12,7 @@ from gittrail.privacy.secret_files import is_secret_file
 
 
 def changed_files(checkout: Watched, turn: Turn, *, on_disk: bool) -> list[FileChange]:
-    """What is in no Op yet. The files of a worktree that is gone are read from its last commit."""
+    """The turn's changes that no Op holds yet. A worktree that is gone is read from its last commit."""
     head = checkout.looks[-1][1]["head"]
     changes = []
     for path, file in sorted(checkout.files.items()):
@@ -22,12 +22,7 @@ def changed_files(checkout: Watched, turn: Turn, *, on_disk: bool) -> list[FileC
         listed: set[Claim] = set()
         places = [(None, file.lines)] if on_disk else [(head, file.lines)] if head else []
         for commit, lines in (*places, *reversed(file.left)):
-            facts = None if commit else file_facts(checkout.top, path)
-            text = (
-                checkout.versions.text(commit, path)
-                if commit
-                else facts and read_text(checkout.top, path, facts)
-            )
+            text = checkout.versions.text(commit, path) if commit else _on_disk(checkout.top, path)
             if text is not None and lines.claims:
                 lines = carried(Lines(lines.digest, marks_of(path, text)), [lines], NOBODY)
             claims = [(at, claim) for at, claim in lines.of(turn) if claim not in listed and text is not None]
@@ -40,7 +35,7 @@ def changed_files(checkout: Watched, turn: Turn, *, on_disk: bool) -> list[FileC
 
 
 def without_others_work(checkout: Watched, turn: Turn, changes: list[FileChange]) -> list[FileChange]:
-    """Of what has changed while an Op of the turn's was open, all that was not seen to be someone else's."""
+    """For an Op that a turn opened by hand: drops the changes that hooks saw someone else make."""
     kept = []
     for change in changes:
         file, work = checkout.files.get(change.path), change.work
@@ -77,6 +72,11 @@ def without_work_of(checkout: Watched, turns: list[Turn], changes: list[FileChan
             )
         kept.append(change)
     return kept
+
+
+def _on_disk(top: str, path: str) -> bytes | None:
+    facts = file_facts(top, path)
+    return read_text(top, path, facts) if facts else None
 
 
 def _change(

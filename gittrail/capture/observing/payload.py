@@ -124,9 +124,8 @@ class Payload(Fields):
 
     @property
     def tool_failed(self) -> bool:
-        return bool(self.get("error") or self.result.get("error")) or self.result.text(
-            "resultType", "result_type"
-        ) not in (None, "success")
+        verdict = self.result.text("resultType", "result_type")
+        return bool(self.get("error") or self.result.get("error")) or verdict not in (None, "success")
 
     @property
     def in_background(self) -> bool:
@@ -143,9 +142,8 @@ class Payload(Fields):
         if (stated := self.result.number("exit_code", "exitCode")) is not None:
             return stated
         # The host's own words come after whatever the command printed, or open an error.
-        said = (self.text("error") or "")[:30] or (
-            self.result.text("llmContent", "textResultForLlm", "text_result_for_llm") or ""
-        )[-200:]
+        output = self.result.text("llmContent", "textResultForLlm", "text_result_for_llm") or ""
+        said = (self.text("error") or "")[:30] or output[-200:]
         if said and (found := re.findall(_EXIT_STATUS, said)):
             return int(found[-1])
         cut_short = self.result.get("interrupted") or "Signal: " in said or "Command was " in said
@@ -163,11 +161,8 @@ class Payload(Fields):
             return configured
         if self.get("cursor_version"):
             return HOSTS["cursor"]
-        return (
-            HOSTS["copilot"]
-            if self.get("timestamp") and not self.get("prompt_id", "permission_mode")
-            else configured
-        )
+        is_copilot = self.get("timestamp") and not self.get("prompt_id", "permission_mode")
+        return HOSTS["copilot"] if is_copilot else configured
 
     def _folder(self) -> str:
         named = self.text("cwd")

@@ -1,1 +1,1 @@
-"""Turns a host's events into Ops."""
+"""Answers hooks, and writes the turns that the fold finds as Ops. Start with `hook.py`."""

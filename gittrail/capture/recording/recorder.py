@@ -220,7 +220,7 @@ def _checkout_at(top: str) -> Workspace | None:
 def _in_no_other_op(
     workspace: Workspace, turn: Turn, since: int, changes: list[FileChange]
 ) -> list[FileChange]:
-    """An Op that was opened during the turn and is still open will record what has changed since."""
+    """Takes out the lines that the turn's own Ops hold, or will hold once they are closed."""
     repo, held = workspace.repo, recorded_by_others(workspace, turn, since)
     for op_id in noted_ids(workspace):
         note = read_note(workspace, op_id) if opened_by(op_id) > turn.began else {}

@@ -26,39 +26,50 @@ def tidy(folded: "Folded") -> None:
     needed: set[int] = set()
     for session in folded.sessions:
         needed |= _remember(folded, session, horizon)
-    in_turns = {id(seen) for turn in folded.turns for seen in turn.observations}
-    looks: dict[str, tuple[int, Look]] = {}
-    spent = []
-    for entry in sorted(folded.logs, key=lambda entry: entry.name):
-        seen = entry.observation
-        if entry.folder == REMEMBERED:
-            if not seen or folded.now - seen["at"] > KEPT_FOR:
-                with suppress(OSError):
-                    _remove_unless_renewed(entry)
-        elif not seen:
-            if entry.name < f"{horizon:017d}":
-                folded.log(
-                    "journal", f"The observation {entry.name} is damaged, so a record may be incomplete."
-                )
-                spent.append(entry)
-        elif id(seen) not in needed and (id(seen) in in_turns or seen["at"] < horizon):
-            looks |= {look["top"]: (seen["at"], look) for look in seen.get("looks", ())}
-            spent.append(entry)
-    for top, (at, look) in looks.items():  # The baseline for work that comes with no prompt before it.
-        if any(spool.repository == look["repository"] for spool in folded.spools):
-            Spool(look["repository"]).write(
-                REMEMBERED,
-                f"{key_of(top)}.look.json",
-                {"at": at, "kind": "look", "looks": [_without_secret_names(folded, look)]},
-            )
+    _forget_old_memos(folded)
+    spent = _spent(folded, needed, horizon)
+    _keep_last_looks(folded, spent)
     for entry in spent:  # Oldest first, so that a turn that is half gone still counts as settled.
         entry.remove()
     forget_recorded(folded.workspace, horizon)
-    if spent and not any(
-        name.endswith(".json") for spool in folded.spools for name in spool.names(UNSETTLED)
-    ):
+    left = (name for spool in folded.spools for name in spool.names(UNSETTLED))
+    if spent and not any(name.endswith(".json") for name in left):
         for spool in folded.spools:
             _clear_marks(spool)
+
+
+def _forget_old_memos(folded: "Folded") -> None:
+    for entry in folded.logs:
+        seen = entry.observation
+        if entry.folder == REMEMBERED and (not seen or folded.now - seen["at"] > KEPT_FOR):
+            with suppress(OSError):
+                _remove_unless_renewed(entry)
+
+
+def _spent(folded: "Folded", needed: set[int], horizon: int) -> list[Logged]:
+    """The observations that can go, oldest first. `horizon` is when the oldest running turn began."""
+    in_turns = {id(seen) for turn in folded.turns for seen in turn.observations}
+    spent = []
+    for entry in sorted(folded.logs, key=lambda entry: entry.name):
+        if entry.folder == REMEMBERED:
+            continue
+        if seen := entry.observation:
+            if id(seen) not in needed and (id(seen) in in_turns or seen["at"] < horizon):
+                spent.append(entry)
+        elif entry.name < f"{horizon:017d}":
+            folded.log("journal", f"The observation {entry.name} is damaged, so a record may be incomplete.")
+            spent.append(entry)
+    return spent
+
+
+def _keep_last_looks(folded: "Folded", spent: list[Logged]) -> None:
+    """Each checkout's is the baseline for work that comes with no prompt before it."""
+    observations = filter(None, (entry.observation for entry in spent))
+    latest = {look["top"]: (seen["at"], look) for seen in observations for look in seen.get("looks", ())}
+    for top, (at, look) in latest.items():
+        if any(spool.repository == look["repository"] for spool in folded.spools):
+            kept = {"at": at, "kind": "look", "looks": [_without_secret_names(folded, look)]}
+            Spool(look["repository"]).write(REMEMBERED, f"{key_of(top)}.look.json", kept)
 
 
 def forget_what_cannot_be_folded(spools: list[Spool]) -> None:
@@ -105,7 +116,7 @@ def _remember(folded: "Folded", session: Session, horizon: int) -> set[int]:
 
 
 def _without_secret_names(folded: "Folded", look: Look) -> Look:
-    """This look outlasts its turn. Being cut, it makes no file new that it leaves out."""
+    """This look outlasts its turn. It is marked as cut, so a file left out does not seem new later."""
     files = {
         path: seen for path, seen in look["files"].items() if folded.workspace.privacy.name(path) == path
     }

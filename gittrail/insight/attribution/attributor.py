@@ -73,7 +73,7 @@ class Attributor:
         return self._links[commit]
 
     def lines(self, text: Text, blamed: list[BlamedLine]) -> list[Attributed]:
-        """Without those that are older than the base, and have only been reformatted since."""
+        """Who wrote each line. One that is older than the base, and only reformatted since, is left out."""
         found = {line.number: Attributed(line, by) for line, by in self._traced(text, blamed).items()}
         is_mixed = any(by.ops for _, by in found.values())
         for number, (line, by) in found.items():
@@ -175,7 +175,7 @@ def _of_closer(own: Authorship, above: Authorship, opener: Authorship) -> Author
 
 
 def _joined(parts: list[Authorship]) -> Authorship:
-    """Of a line that a formatter made from several, the last Op to write a part wins."""
+    """The authorship of a line that a formatter made from several. The last Op to write a part wins."""
     if all(len(part.ops) == 1 for part in parts):
         parts = [max(parts, key=lambda part: next(iter(part.ops)).id)]
     ops = {op: "content" if basis == "blob" else basis for part in parts for op, basis in part.ops.items()}

@@ -58,7 +58,7 @@ class CommitLinks:
         return ops_brought(self._sources.repo, self.commit.first_parent, self._oid)
 
     def for_file(self, path: str) -> dict[Op, str]:
-        """Only Ops whose record cannot speak for the file: any other would have claimed its lines."""
+        """The linked Ops whose record does not describe the file. One that does has claimed its lines."""
         sources = self._sources
         if declared := {
             op: basis for op, basis in self.named.items() if _is_silent(op, path) or _took(op, path)
@@ -81,4 +81,5 @@ def _took(op: Op, path: str) -> bool:
 
 
 def _is_silent(op: Op, path: str) -> bool:
+    """Whether the record cannot say what the Op did to the file."""
     return not (op.changes and op.own_files) or op.changes.leaves_out(path)

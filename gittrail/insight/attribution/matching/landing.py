@@ -35,7 +35,7 @@ class FileCommit:
         return not (self._previous and sources.holds_record(self._previous, op))
 
     def due_among(self, edits: set[RecordedEdit]) -> set[RecordedEdit]:
-        """For many Ops, git lists the records that arrived sooner than it says where each of them is."""
+        """The edits that are due. For many, one list of the records that arrived is quicker than asking."""
         if len(edits) > _MOST_ASKED_SINGLY and self._origin.commit and self._previous:
             edits = {edit for edit in edits if edit.op.id in self._arrived or self._began_here(edit.op)}
         return {edit for edit in edits if self.is_due(edit.op)}
@@ -115,5 +115,6 @@ class FileCommit:
 
 
 def _better(matches: dict[int, Match], rivals: dict[int, Match]) -> dict[int, Match]:
+    """The matches that are longer than their rival's match of the same recorded line."""
     lengths = {match.recorded_at: match.length for match in rivals.values()}
     return {at: match for at, match in matches.items() if lengths.get(match.recorded_at, 0) < match.length}

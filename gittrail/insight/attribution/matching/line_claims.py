@@ -41,13 +41,12 @@ class Claims:
         self._landing = FileCommit(sources, origin)
 
     def due(self, numbers: set[int]) -> Won:
-        """Of the Ops whose work this commit should hold."""
+        """The winning claims on these lines, among the Ops whose work this commit should hold."""
         text, edits = self._text, self._edits
         due = self._landing.due_among(edits.holding(text, numbers, _RARE))
         found = {edit: edit.locate(text) for edit in due if edit.is_exactly(text)}
-        if len(found) == len(due) and numbers <= {
-            at for edit in due if not edit.change.linked for at in found[edit]
-        }:
+        seen_written = {at for edit in found if not edit.change.linked for at in found[edit]}
+        if len(found) == len(due) and numbers <= seen_written:
             return self._won(found, numbers)
         # Whether a line was moved shows in the others, whichever of them are asked about.
         wanted = numbers | self._plainly_new
@@ -65,7 +64,7 @@ class Claims:
         }
 
     def out_of_turn(self, numbers: set[int]) -> Won:
-        """Of other Ops, as after partial staging, or a rebase of work that came before its record."""
+        """The same among all other Ops, as after partial staging or a rebase."""
         text, found = self._text, {}
         if all(text.print_of(number) == WORDLESS for number in numbers):
             return {}
@@ -81,13 +80,8 @@ class Claims:
     def _won(self, found: dict[RecordedEdit, dict[int, Match]], numbers: set[int]) -> Won:
         claims = defaultdict(list)
         for edit, matches in found.items():
-            basis = (
-                "commit_link"
-                if edit.change.linked
-                else "blob"
-                if edit.change.leaves(self._text.blob)
-                else "content"
-            )
+            by_content = "blob" if edit.change.leaves(self._text.blob) else "content"
+            basis = "commit_link" if edit.change.linked else by_content
             for number in matches.keys() & numbers:
                 claims[number].append(LineClaim(edit, basis, matches[number]))
         return {number: _winning(competing) for number, competing in claims.items()}
