@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from gittrail.base.files import list_folder, read_plain, too_large
 from gittrail.base.layout import is_date_part
 from gittrail.git.checkout import is_sparse
-from gittrail.git.objects import Blob, Entry, object_id, read_blobs, read_tree
+from gittrail.git.objects import Entry, object_id, read_blob, read_blobs, read_tree
 from gittrail.git.refs import find_commit, resolve_commit
 from gittrail.git.repo import Repo
 
@@ -29,7 +29,7 @@ class TrailFiles:
         self._tree = lru_cache(maxsize=8)(partial(_tree, repo, self.commit))
         # A batch of records can lie in more folders than are kept.
         self._entry = lru_cache(maxsize=4096)(partial(_entry, self._tree))
-        self._fetched: dict[str, Blob] = {}
+        self._fetched: dict[str, bytes | None] = {}
 
     def names(self, folder: str) -> list[str]:
         on_disk = list_folder(self._top + folder) if self.on_disk else []
@@ -47,11 +47,10 @@ class TrailFiles:
     def fetch(self, paths: Sequence[str], limit: int) -> None:
         """Reads ahead from git, since many blobs cost little more than one."""
         oids = {path: entry.oid for path in paths if (entry := self._entry(path))}
-        self._fetched = {
-            oid: Blob(oid, same) for path, oid in oids.items() if (same := self._twin(path, oid))
-        }
-        rest = [oid for oid in oids.values() if oid not in self._fetched]
-        self._fetched |= read_blobs(self._repo, rest, each=limit, total=limit)
+        self._fetched = {path: self._twin(path, oid) for path, oid in oids.items()}
+        rest = {path: oid for path, oid in oids.items() if self._fetched[path] is None}
+        blobs = read_blobs(self._repo, list(rest.values()), each=limit, total=limit)
+        self._fetched |= {path: blobs[oid].content for path, oid in rest.items() if oid in blobs}
 
     def read(self, path: str, limit: int) -> bytes:
         if self.on_disk and not self.commit:
@@ -59,12 +58,12 @@ class TrailFiles:
         if self.on_disk:
             with suppress(FileNotFoundError):
                 return read_plain(self._top + path, limit)
+        if content := self._fetched.get(path):
+            return content
         entry = self._entry(path)
         if entry is None:
             raise FileNotFoundError(2, os.strerror(2), path)
-        blob = self._fetched.get(entry.oid)
-        if blob is None or blob.content is None:  # It did not fit into its batch.
-            blob = read_blobs(self._repo, [entry.oid], each=limit, total=limit).get(entry.oid)
+        blob = read_blob(self._repo, entry.oid, limit)
         if blob and blob.content is None:
             raise too_large(path, limit)
         return (blob and blob.content) or b""

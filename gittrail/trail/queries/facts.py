@@ -60,7 +60,11 @@ def _row(op: Op) -> list[tuple[object, ...]]:
     """Without `Op.row`, whose other fields would double the cost."""
     opened, closed, start = op.open_details, op.close_details, op.started_at
     actor, profile, outcome, lane = op.opened("actor"), op.opened("profile_id"), op.closed("outcome"), op.lane
-    paths = [file.path for file in op.changed_files]
+    paths = (
+        [file["path"] for file in changes["files"] if file["path"]]
+        if (changes := closed.get("changes"))
+        else []
+    )
     paths += [*(ref.replace("\\", "/") for ref in op.artifacts), *opened.get("paths", ())]
     texts = [op.opened("request_text"), opened.get("goal"), closed.get("summary"), op.evidence_ref]
     texts += [*op.artifacts, *op.commits, *[closure.reason for closure in op.closures]]
