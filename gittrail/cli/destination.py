@@ -39,7 +39,7 @@ def deliver(workspace: Workspace, chunks: Iterable[str], output: Path | None) ->
             draft.replace(target)
     except OSError as error:
         raise WriteFailedError(
-            f"Could not write {output}: {error.strerror}.", hint="Give -o a place that you can write to."
+            f"Could not write {output}: {error.strerror}.", hint="Name a place that you can write to."
         ) from error
     finally:
         if not is_stream and draft.exists():

@@ -70,7 +70,7 @@ def markdown_summary(verdict: Verdict, clean: Clean) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def junit_xml(verdict: Verdict, clean: Clean) -> bytes:
+def junit_xml(verdict: Verdict, clean: Clean) -> str:
     """One failed case for each violation, or one passed case that says what was covered."""
     from junitparser import Failure, JUnitXml, TestCase, TestSuite
 
@@ -91,7 +91,7 @@ def junit_xml(verdict: Verdict, clean: Clean) -> bytes:
     report.add_testsuite(suite)
     report.update_statistics()  # type: ignore[no-untyped-call]
     xml: bytes = report.tostring()  # type: ignore[no-untyped-call]
-    return xml
+    return xml.decode()
 
 
 def _details(violation: Violation) -> str:

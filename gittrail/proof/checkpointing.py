@@ -98,7 +98,15 @@ def _checked_output(workspace: Workspace, typed: Path) -> Path:
             f"{typed} is {'no ordinary file' if is_stream else 'inside the trail'}.",
             hint="Name a file outside the repository.",
         )
+    if (content := _content(output)) and START not in content[:100]:  # One slip, and it is the key beside it.
+        raise UsageError(f"{typed} exists, and is no checkpoint.", hint="Name a new file.")
     return output
+
+
+def _content(output: Path) -> bytes:
+    with suppress(OSError):
+        return files.read_plain(output)
+    return b""
 
 
 def _write(content: bytes, output: Path, copies: Sequence[Path]) -> list[str]:
@@ -139,10 +147,7 @@ def _previous(
         return KeptFile(workspace.cwd / request.previous)
     if file := max(filter(Path.is_file, copies), key=os.path.getmtime, default=None):
         return KeptFile(file)
-    with suppress(OSError):
-        if files.read_plain(output).startswith(START):
-            return KeptFile(output)
-    return None
+    return KeptFile(output) if _content(output) else None
 
 
 def _signer(key: Key, signers: Signers, kept: KeptFile | None) -> Signer:

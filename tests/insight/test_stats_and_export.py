@@ -170,9 +170,9 @@ def test_duckdb_reads_two_repositories_in_one_query(week, tmp_path):
 def test_a_failed_export_leaves_the_old_file_and_the_trail_alone(week):
     week.write("ops.csv", "earlier")
     assert week.error("export", "-o", "ops.csv", "--ref", "nowhere", status=2)["error"] == "unknown_revision"
-    assert (
-        "inside the trail" in week.error("export", "-o", f"kitty-ops/{op_id(1)}.jsonl", status=2)["message"]
-    )
+    record = f"kitty-ops/{op_id(1)}.jsonl"
+    assert "inside the trail" in week.error("export", "-o", record, status=2)["message"]
+    assert "inside the trail" in week.error("gate", "--junit", record, status=2)["message"]
     assert week.error("export", "-o", "ops.csv/deeper.csv")["error"] == "write_failed"
     assert week.read("ops.csv") == "earlier"
 

@@ -170,6 +170,16 @@ def test_a_checkpoint_lists_only_what_has_landed(maintained, tmp_path):
         assert refusal(proof(maintained).checkpoint, output).code == "usage"
 
 
+def test_a_checkpoint_replaces_an_earlier_one_but_no_other_file(maintained, kept, tmp_path):
+    key = tmp_path / "id_ed25519"
+    key.write_text("the only copy")
+    assert "is no checkpoint" in refusal(proof(maintained).checkpoint, key).message
+    assert key.read_text() == "the only copy"
+    first = kept.read_bytes()
+    proof(maintained).checkpoint(kept)
+    assert kept.read_bytes() != first and proof(maintained).audit(kept).ok
+
+
 def test_any_file_name_is_listed_as_sha256sum_reads_it(maintained, kept):
     names = ["a\\nb", "a\nb", "a\rb ", "\udcff é", "#sig x"]
     for name in names:

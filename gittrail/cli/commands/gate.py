@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from gittrail.cli.declare import subcommand
-from gittrail.cli.printing.gate import print_verdict, publish_to_ci
+from gittrail.cli.printing.gate import print_verdict, publish_to_github, write_junit
 from gittrail.errors import UsageError
 from gittrail.insight.gating import run_gate
 from gittrail.trail.workspace import Workspace
@@ -64,6 +64,8 @@ def command(
 
         message = Message(Subject("gittrail", "restore the trail")).text(workspace.settings.commit.subject)
         verdict = mend(workspace, verdict, commit_message=message if commit else None)
+    if junit:  # First, so that a refusal is all that is printed.
+        write_junit(workspace, verdict, junit)
     print_verdict(verdict, as_json)
-    publish_to_ci(verdict, junit, as_json)
+    publish_to_github(verdict, as_json)
     return int(not verdict.ok)

@@ -7,6 +7,7 @@ from pathlib import Path
 from gittrail.base.text import clean
 from gittrail.cli.output import note, print_json, say
 from gittrail.gate.verdict import Verdict
+from gittrail.trail.workspace import Workspace
 
 _DIFF_COLOURS = {"+": "green", "-": "red"}
 
@@ -32,21 +33,23 @@ def print_notices(verdict: Verdict) -> None:
         note(notice, label="notice", colour="yellow")
 
 
-def publish_to_ci(verdict: Verdict, junit: Path | None, as_json: bool) -> None:
-    on_github = os.environ.get("GITHUB_ACTIONS") == "true"
-    if not junit and not on_github:
-        return
-    from gittrail.gate.reports import github_annotations, junit_xml, markdown_summary
+def write_junit(workspace: Workspace, verdict: Verdict, output: Path) -> None:
+    from gittrail.cli.destination import deliver
+    from gittrail.gate.reports import junit_xml
 
-    if junit:
-        junit.parent.mkdir(parents=True, exist_ok=True)
-        junit.write_bytes(junit_xml(verdict, clean))
-    if on_github:
-        # Written raw, since `say` disarms workflow commands. The runner reads both streams.
-        (sys.stderr if as_json else sys.stdout).write(github_annotations(verdict, clean))
-        if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
-            with open(summary, "a", encoding="utf-8", errors="backslashreplace") as stream:
-                stream.write(markdown_summary(verdict, clean))
+    deliver(workspace, [junit_xml(verdict, clean)], output)
+
+
+def publish_to_github(verdict: Verdict, as_json: bool) -> None:
+    if os.environ.get("GITHUB_ACTIONS") != "true":
+        return
+    from gittrail.gate.reports import github_annotations, markdown_summary
+
+    # Written raw, since `say` disarms workflow commands. The runner reads both streams.
+    (sys.stderr if as_json else sys.stdout).write(github_annotations(verdict, clean))
+    if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with open(summary, "a", encoding="utf-8", errors="backslashreplace") as stream:
+            stream.write(markdown_summary(verdict, clean))
 
 
 def _print_violations(verdict: Verdict) -> None:
