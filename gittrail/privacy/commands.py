@@ -6,12 +6,15 @@ _HERE_DOCUMENT = r"""(?ms)(?<!<)<<-?[ \t]*\\?["']?([A-Za-z_][\w-]*+)["']?([^\n]*
 _WORD = r"""(?:[^\s;&|<>()'"`\\]+|\\.|'[^']*'?|"(?:[^"\\]+|\\.)*+"?|`[^`]*`?)++"""
 _TOKEN = rf"(?s)#[^\n]*|&&|\|\||[0-9&]?[<>]+&?|[;&|\n()]|{_WORD}"
 _JOINS = ("&&", "||", ";", "&", "|", "\n")
+_HIDDEN = "?"
 _BEFORE_A_PROGRAM = set(
     """
-    ! { } if then elif else fi while until do done time
+    ! { } if then elif else fi while until do done esac time
     """.split()
 )
 _WRAPPERS = {"sudo", "env", "exec", "nice", "nohup", "timeout", "xargs"}
+_WRAPPERS_OPTIONS = {"-u", "--user", "--unset", "-g", "-s", "--signal", "-I", "-C"}
+"""Those whose value is a word."""
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 # For any other program, the first word is as likely a value: `echo hunter2`.
 _WITH_SUBCOMMANDS = set(
@@ -25,15 +28,16 @@ _WITH_A_SECOND = {"run", "exec", "compose", "pr", "issue", "op", "stash", "pip"}
 
 
 def simple_commands(line: str) -> list[tuple[list[str], str]]:
-    """Each command's words, from its program on, and the operator after it: "" for the last one.
+    """Each command's words, from its program on, and the operator after it.
 
+    That is "" for the last one if its status is the line's, as it is not in a loop, a condition or after `!`.
     Here-documents, redirections, comments and assignments are left out, and `bash -c '...'` is opened.
     """
     if "<<" in line:
         line = re.sub(_HERE_DOCUMENT, r"\2", line)
     commands: list[tuple[list[str], str]] = []
     words: list[str] = []
-    depth, redirected = 0, False
+    depth, redirected, negated, in_block = 0, False, False, False
     for token in (*re.findall(_TOKEN, line.replace("\\\n", "")), ""):
         if token in ("(", ")"):  # After a word, brackets hold a value: `$(...)` or an array.
             depth = max(0, depth + (bool(words) if token == "(" else -1))
@@ -42,22 +46,28 @@ def simple_commands(line: str) -> list[tuple[list[str], str]]:
             words = []
         elif not depth and token[0] != "#":
             is_redirection = token.lstrip("0123456789&")[:1] in ("<", ">")
-            if not redirected and not is_redirection and (words or token not in _BEFORE_A_PROGRAM):
+            if not words and token in _BEFORE_A_PROGRAM:
+                negated, in_block = negated or token == "!", in_block or token in ("done", "fi", "esac")
+            elif not redirected and not is_redirection:
                 words.append(token[1:-1] if token[0] == token[-1] in "'\"" else token)
+                in_block = False
             redirected = is_redirection
-    return [*commands[:-1], (commands[-1][0], "&" * (commands[-1][1] == "&"))] if commands else []
+    if commands and commands[-1][1] not in ("&", _HIDDEN):
+        commands[-1] = commands[-1][0], _HIDDEN if negated or in_block else ""
+    return commands
 
 
 def _opened(words: list[str], join: str) -> list[tuple[list[str], str]]:
     start = 0
-    while start < len(words) and (
-        "=" in words[start] or words[start] in _WRAPPERS or (start and words[start][:1].isdigit())
-    ):
-        start += 1
+    while start < len(words):
+        word = words[start]
+        if not ("=" in word or word in _WRAPPERS or (start and word[:1] in "-0123456789")):
+            break
+        start += 2 if word in _WRAPPERS_OPTIONS else 1
     words = words[start:]
     is_script = len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1] in ("-c", "-lc")
     if is_script and (inner := simple_commands(words[2])):
-        return [*inner[:-1], (inner[-1][0], join)]
+        return [*inner[:-1], (inner[-1][0], inner[-1][1] or join)]
     return [(words, join)] if words else []
 
 

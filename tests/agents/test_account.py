@@ -50,12 +50,46 @@ def journal_text(repo):
         ([("tox -e lint,docs && mvn test -DskipTests && make -n test && npx vitest list", 0)], "not_run"),
         ([("tox -e lint,py312 && pytest -n 2 -v -c ci.ini && mvn test -DskipTests=false", 0)], "passed"),
         ([("pytest -x a", 1), ("uv run pytest -q --tb=short a", 0)], "passed"),
+        ([("cd api && pytest", 1), ("cd web && pytest", 0)], "failed"),
+        ([("cd api && pytest -k a", 1), ("cd ./api/ && pytest", 0)], "passed"),
+        ([("cd api && npm test", 1), "web/a.js", ("cd web && npm test", 0)], "stale"),
+        ([("! pytest", 0)], "unknown"),
+        ([("for d in a b; do pytest $d; done", 0)], "unknown"),
+        ([("bash -c 'if [ -d tests ]; then pytest; fi'", 0)], "unknown"),
+        ([("for d in a b; do ls $d; done; pytest", 0)], "passed"),
+        ([("pytest", 127)], "not_run"),
+        ([("pytest", 127), ("npm test", 0)], "passed"),
+        ([("timeout -k 5 60 env -u CI uv run --with six python -W error -m pytest", 1)], "failed"),
+        ([("docker compose exec -T web python manage.py test", 1)], "failed"),
+        ([("uv run --with pytest ruff check; docker run -d ci pytest; gradle -x test build", 0)], "not_run"),
+        *(
+            ([(f"{task} test", 1)], "failed")
+            for task in (
+                "make -C api",
+                "pnpm --filter web",
+                "yarn workspace web",
+                "cargo +nightly",
+                "pnpm -r",
+            )
+        ),
+        ([("./gradlew :app:test", 1)], "failed"),
     ],
 )
 def test_checks(repo, commands, checks):
-    repo.commit("Settings", {".gittrail.toml": '[capture]\ntest_commands = ["./ci.sh quick"]\n'})
+    settings = '[capture]\ntest_commands = ["./ci.sh quick"]\n'
+    repo.commit("Settings", {".gittrail.toml": settings, "api/b.py": "b = 1\n", "web/b.js": "b = 1\n"})
     ran(Session(repo).prompt(), "first.py", *commands).stop()
     assert new_ops(repo)[0]["checks"] == checks
+
+
+def test_a_folder_is_one_whether_the_line_enters_it_or_the_shell_stayed_there(repo):
+    repo.commit("A package", {"shop/shop/cart.py": "cart = []\n"})
+    session, inside = Session(repo).prompt().edit("a.py"), {"cwd": str(repo.path / "shop")}
+    with session.call("cd shop && pytest", **inside) as ended:
+        ended["status"] = 1
+    with session.edit("b.py").call("pytest", **inside):
+        pass
+    assert new_ops(session.stop().checkout)[0]["checks"] == "passed"
 
 
 @pytest.mark.parametrize("host", NAMES)

@@ -97,6 +97,7 @@ def test_files_that_are_named_like_secrets():
         ("A=hunter2 uv run pytest -x tests 2>&1 | tail -5", "uv run pytest -x; tail"),
         ("bash -lc 'python -m pytest -q; echo hunter2'", "python -m pytest -q; echo"),
         ("mysql -phunter2 --user=bob >out.txt # hunter2", "mysql -p… --user"),
+        ("sudo -u hunter2 nice -n 5 ls -l | xargs -I {} rm {}", "ls -l; rm"),
         ("keys=(\n hunter2\n); ls -la $(cat a | b) hunter2", "ls -la"),
     ],
 )

@@ -86,7 +86,7 @@ class ShellStep(TypedDict):
     shows: Literal["always", "success", "never"]
     """When the line's exit status is this command's."""
     test: NotRequired[list[int]]
-    """For a run of tests: hashes of the runner, and of the whole command."""
+    """For a run of tests: hashes of the runner and of the whole command, each with the folder."""
     then_writes: NotRequired[bool]
     guards_commit: NotRequired[bool]
     """The line's first commit is reached only if these tests pass."""

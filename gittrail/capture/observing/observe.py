@@ -105,7 +105,8 @@ def _add_call(seen: Observation, payload: Payload, home: Place, rules: Rules) ->
     privacy, *own_commands = rules
     command = payload.command if payload.tool_kind == "shell" else ""
     line = ShellLine(command, *own_commands)
-    seen["effect"], seen["steps"] = line.effect, line.steps(privacy)
+    folder = payload.arguments.text("workdir", "dir_path", "working_directory", "cwd", "path")
+    seen["effect"], seen["steps"] = line.effect, line.steps(privacy, payload.path(folder or "."))
     if privacy.commands == "full":
         seen["line"] = privacy.command(command)
     if seen["kind"] == "after-tool":
@@ -114,7 +115,7 @@ def _add_call(seen: Observation, payload: Payload, home: Place, rules: Rules) ->
             seen["began"] = seen["at"] - milliseconds * 1000 - _HOOK_START
     if line.effect == "reads":
         return []
-    named = [*line.folders, payload.arguments.text("workdir", "dir_path", "working_directory", "cwd", "path")]
+    named = [*line.folders, folder]
     others = (recording_place(home, payload.path(os.path.expanduser(word))) for word in named if word)
     places = {place.top: place for place in (home, *others) if place}
     for place in places.values():

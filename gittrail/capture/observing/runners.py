@@ -11,7 +11,11 @@ _RUNNERS = word_set("""pytest py.test unittest tox nox jest vitest mocha ava rsp
     nextest gotestsum""")
 _WITH_A_TEST_TASK = word_set("""npm pnpm yarn bun deno go cargo dotnet swift flutter dart mix rake rails
     make just mvn mvnw gradle gradlew bazel sbt zig playwright composer manage.py hatch""")
-_LAUNCHERS = word_set("npx bunx uvx uv poetry pipenv pdm bundle pnpm yarn coverage run exec -m")
+_LAUNCHERS = word_set("npx bunx uvx uv poetry pipenv pdm bundle pnpm yarn coverage run exec")
+_LAUNCHERS_OPTIONS = word_set("""--with --from --group --extra --project --directory --python --package
+    --env-file --filter -p -C -W -X -c""")
+"""Those that take a value."""
+_CONTAINERS = word_set("docker docker-compose podman kubectl")
 _RUN_NOTHING = word_set("""--version --help -help -h -? --collect-only --collectonly --co --fixtures
     --fixtures-per-test --markers --setup-plan --setup-only --cache-show --list -list --listtests
     --list-tests --list-suites --list-groups --list-sessions --listenvs --listenvs-all --showconfig
@@ -42,18 +46,34 @@ _ONLY_SHAPE_OUTPUT = ("-q", "-v", "--quiet", "--verbose", "--tb", "--color", "--
 
 
 def launched(words: list[str]) -> list[str]:
-    """`uv run python -m pytest` launches `pytest`."""
-    for position, word in enumerate(words[:8]):
-        is_task = word in _WITH_A_TEST_TASK and is_runner(words[position:])
-        if is_task or not (word in _LAUNCHERS or word.startswith(("python", "--"))):
+    """`uv run python -m pytest` launches `pytest`, and so does `docker compose exec web pytest`."""
+    waits = {"exec", "run"} & set(words) and not {"-d", "--detach"} & set(words)
+    in_container = words[0] in _CONTAINERS and waits
+    for position, (before, word) in enumerate(pairwise(["", *words[:20]])):
+        if before in _LAUNCHERS_OPTIONS:
+            continue
+        is_passed = in_container or word in _LAUNCHERS or word.startswith(("python", "-"))
+        if not is_passed or is_runner(words[position:]):
             return words[position:]
     return words
 
 
 def is_runner(words: list[str]) -> bool:
-    task = next((word for word in words[1:4] if word not in ("run", "clean") and word[:1] != "-"), "")
-    is_task = task.partition(":")[0] in ("test", "tests", "nextest") and words[0] in _WITH_A_TEST_TASK
-    return is_task or words[0].rpartition("/")[2] in _RUNNERS or words[:2] == ["node", "--test"]
+    program = words[0].rpartition("/")[2]
+    is_task = program in _WITH_A_TEST_TASK and _names_tests(words[:12])
+    return is_task or program in _RUNNERS or words[:2] == ["node", "--test"]
+
+
+def _names_tests(words: list[str]) -> bool:
+    """Whether the first task does. What follows an option may be its value: `make -C api test`."""
+    for before, word in pairwise(words):
+        task = word.rpartition(":")[2] if word[:1] == ":" else word.partition(":")[0]
+        if task in ("test", "tests", "nextest"):
+            return before != "-x"
+        may_be_value = before[:1] == "-" or before == "workspace"
+        if not (may_be_value or word in ("run", "clean", "workspace") or word.startswith(("-", "+"))):
+            break
+    return False
 
 
 def runs_no_test(words: list[str]) -> bool:

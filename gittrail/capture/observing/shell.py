@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from zlib import crc32
 
@@ -71,15 +72,17 @@ class ShellLine:
             or word.startswith(("/", "../", "~/"))
         ][:_MOST_STEPS]
 
-    def steps(self, privacy: Privacy) -> list[ShellStep]:
+    def steps(self, privacy: Privacy, folder: str) -> list[ShellStep]:
         steps = []
         for position, (words, _) in enumerate(self._commands[:_MOST_STEPS]):
             kept = privacy.commands != "none" and not privacy.problem
             names = list(map(privacy.name, command_names(words))) if kept else []
             step: ShellStep = {"names": names, "shows": "never"}
             self._set_shows(step, position)
+            if words[0] in ("cd", "pushd"):
+                folder = _entered(folder, words[-1])
             if self._effects[position] == "tests" and not runs_no_test(run := launched(words)):
-                step["test"] = [_hash(run[:1]), _hash(selection(run))]
+                step["test"] = [_hash([folder, run[0]]), _hash([folder, *selection(run)])]
                 step["then_writes"] = "writes" in self._effects[position:]
                 step["guards_commit"] = self._guards_commit(position)
             if words[0] == "git" and words[1:2] in (["checkout"], ["restore"], ["reset"]):
@@ -137,6 +140,13 @@ def _only_reads(words: list[str]) -> bool:
     return program in _READERS and not any(
         word.startswith(_WRITING_OPTIONS.get(program, ())) for word in rest
     )
+
+
+def _entered(folder: str, target: str) -> str:
+    """A host gives the folder in which the line began, or the one to which its `cd` has already led."""
+    entered = os.path.normpath(os.path.join(folder, target))
+    is_there = folder.endswith(os.path.normpath(target).lstrip("./"))
+    return entered if os.path.isdir(entered) and not is_there else folder
 
 
 def _bare(words: list[str]) -> list[str]:

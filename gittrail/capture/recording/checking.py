@@ -20,6 +20,8 @@ from gittrail.trail.writing import write_addendum
 
 _WORST_FIRST: tuple[Checks, ...] = ("failed", "stale", "unknown", "passed")
 _OPS_SEARCHED = 50
+_NOT_STARTED = (126, 127)
+"""The shell's statuses for a program that it could not run."""
 
 
 class Tested(NamedTuple):
@@ -41,6 +43,7 @@ def judge_tests(turn: Turn, ran: list[CommandRun], checkout: Watched, now: int) 
         each
         for each in ran
         if "test" in each.step
+        and each.status not in _NOT_STARTED
         and [look["top"] for look in each.call.seen.get("looks", ())][-1:] == [checkout.top]
     ]
     if not tests:
