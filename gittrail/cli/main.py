@@ -54,6 +54,9 @@ def _run_host_hook(arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str], as_json: bool) -> int:
+    import gettext
+
+    gettext.gettext = str  # type: ignore[assignment]  # click would search for translations, and ships none.
     import click
 
     from gittrail.cli.root import root

@@ -1,7 +1,6 @@
 """The `[gate]` settings."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Literal
 
 from gittrail.base.layout import EVIDENCE_DIR, SEALS_DIR, is_within, op_id_of
@@ -11,7 +10,6 @@ FreezePoint = Literal["commit", "primary"]
 DELETED = "deleted"
 
 
-@dataclass(eq=False, repr=False)
 class Correction(Section):
     """A deliberate change to a frozen file."""
 
@@ -22,7 +20,7 @@ class Correction(Section):
     def __hash__(self) -> int:
         return hash((self.path, self.blob))
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         self.path = _path_in_repository(self.path)
         self.blob = self.blob.strip().lower()
         if not re.fullmatch(f"{DELETED}|[0-9a-f]{{40}}|[0-9a-f]{{64}}", self.blob):
@@ -33,18 +31,15 @@ class Correction(Section):
             raise ValueError("reason must say why the file changes")
 
 
-@dataclass(eq=False, repr=False)
 class GateSettings(Section):
     """What the gate guards."""
 
-    roots: dict[str, FreezePoint] = field(
-        default_factory=lambda: {"kitty-ops": "commit", ".kittify/evidence": "commit"}
-    )
+    roots: dict[str, FreezePoint] = {"kitty-ops": "commit", ".kittify/evidence": "commit"}
     spines: tuple[str, ...] = ()
     since: str | None = None
     corrections: tuple[Correction, ...] = ()
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         roots = {_exact_path(root): point for root, point in self.roots.items()}
         if len(roots) < len(self.roots):
             raise ValueError("roots names one folder twice")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Generic, TypeVar
 
 from gittrail.config.validation import Section, nearest
@@ -117,7 +116,6 @@ _Count = Annotated[int, _between(0, 10**9)]
 _Commits = Annotated[int, _between(1, MOST_COMMITS_COUNTED)]
 
 
-@dataclass(eq=False, repr=False)
 class NewPenalty(Section):
     """A project's own penalty. It fires on a path, a keyword or a caller's signal of its name."""
 
@@ -128,7 +126,6 @@ class NewPenalty(Section):
     """The Op that records its trace review. Without one it deducts nothing."""
 
 
-@dataclass(eq=False, repr=False)
 class LedgerSettings(Section):
     """The rules that decide lanes and confidence."""
 
@@ -145,6 +142,6 @@ class LedgerSettings(Section):
     min_coverage: _Percent = 0
     max_coverage_drop: _Percent = 100
     sample_rate: Annotated[float, _between(0, 1)] = 0.05
-    keywords: Annotated[dict[str, tuple[str, ...]], _among("intent", INTENTS)] = field(default_factory=dict)
-    penalties: Annotated[dict[str, _Deduction], _among("penalty", PENALTIES)] = field(default_factory=dict)
-    new_penalties: Annotated[dict[str, NewPenalty], _Checked(_check_new_names)] = field(default_factory=dict)
+    keywords: Annotated[dict[str, tuple[str, ...]], _among("intent", INTENTS)] = {}
+    penalties: Annotated[dict[str, _Deduction], _among("penalty", PENALTIES)] = {}
+    new_penalties: Annotated[dict[str, NewPenalty], _Checked(_check_new_names)] = {}

@@ -1,7 +1,6 @@
 """`.gittrail.toml`."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from gittrail.config.gate import GateSettings
@@ -17,7 +16,6 @@ TOO_LARGE = f"larger than the limit of {MAX_SETTINGS_BYTES >> 20} MiB"
 _DEEP_KEY = rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){20}"""
 
 
-@dataclass(eq=False, repr=False)
 class CommitSettings(Section):
     """How records get into commits."""
 
@@ -27,14 +25,13 @@ class CommitSettings(Section):
     ride: bool = True
     subject: str = DEFAULT_SUBJECT
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         if not self.subject.strip() or not self.subject.isprintable():
             raise ValueError("subject must be one line of text")
         if unknown := set(re.findall(r"\{\w*\}", self.subject)) - {"{profile}", "{action}", "{id}"}:
             raise ValueError(f"subject has {min(unknown)}; it may use {{profile}}, {{action}} and {{id}}")
 
 
-@dataclass(eq=False, repr=False)
 class PrivacySettings(Section):
     """What is kept out of the trail."""
 
@@ -43,7 +40,7 @@ class PrivacySettings(Section):
     commands: Literal["names", "full", "none"] = "names"
     patterns: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
+    def check(self) -> None:
         for pattern in self.patterns:
             try:
                 re.compile(pattern)
@@ -51,7 +48,6 @@ class PrivacySettings(Section):
                 raise ValueError(f"pattern {pattern!r} is not a regular expression: {error}") from None
 
 
-@dataclass(eq=False, repr=False)
 class CaptureSettings(Section):
     """Commands that agents run. Each entry gives the words that such a command begins with."""
 
@@ -59,7 +55,6 @@ class CaptureSettings(Section):
     record_commands: tuple[str, ...] = ()
 
 
-@dataclass(eq=False, repr=False)
 class RequireOpsSettings(Section):
     """What `gate --require-ops` passes over."""
 
@@ -68,32 +63,29 @@ class RequireOpsSettings(Section):
     commits: Literal["all", "agents"] = "all"
 
 
-@dataclass(eq=False, repr=False)
 class TrailSettings(Section):
     """Where new records go."""
 
     layout: Literal["auto", "flat", "dated"] = "auto"
 
 
-@dataclass(eq=False, repr=False)
 class Settings(Section):
     """All of `.gittrail.toml`."""
 
     primary: str | None = None
-    trail: TrailSettings = field(default_factory=TrailSettings)
-    commit: CommitSettings = field(default_factory=CommitSettings)
-    privacy: PrivacySettings = field(default_factory=PrivacySettings)
-    capture: CaptureSettings = field(default_factory=CaptureSettings)
-    gate: GateSettings = field(default_factory=GateSettings)
-    require_ops: RequireOpsSettings = field(default_factory=RequireOpsSettings)
-    ledger: LedgerSettings = field(default_factory=LedgerSettings)
+    trail: TrailSettings = TrailSettings()
+    commit: CommitSettings = CommitSettings()
+    privacy: PrivacySettings = PrivacySettings()
+    capture: CaptureSettings = CaptureSettings()
+    gate: GateSettings = GateSettings()
+    require_ops: RequireOpsSettings = RequireOpsSettings()
+    ledger: LedgerSettings = LedgerSettings()
 
 
-@dataclass(eq=False, repr=False)
 class ParsedSettings(Section):
     """Settings with every invalid key at its default, so a typo in one never switches off another."""
 
-    settings: Settings = field(default_factory=Settings)
+    settings: Settings = Settings()
     problem: str | None = None
     invalid_sections: frozenset[str] = frozenset()
 
@@ -142,7 +134,11 @@ def _validate_dropping_invalid_keys(table: dict[str, Any]) -> ParsedSettings:
     sections: set[str] = set()
     while True:
         try:
-            return ParsedSettings(validate(Settings, table, SETTINGS_FILE), problem, frozenset(sections))
+            return ParsedSettings(
+                settings=validate(Settings, table, SETTINGS_FILE),
+                problem=problem,
+                invalid_sections=frozenset(sections),
+            )
         except InvalidDataError as error:
             problem = problem or error.message
             for section, *rest in {item.location[:2] for item in error.problems}:

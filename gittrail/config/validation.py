@@ -1,15 +1,24 @@
 """Checks outside data against a dataclass, and says what is wrong in a person's terms."""
 
-import dataclasses
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    NamedTuple,
+    Self,
+    TypeVar,
+    dataclass_transform,
+    get_args,
+    get_type_hints,
+)
 
 from gittrail.errors import InvalidFileError
 
 if TYPE_CHECKING:
-    from pydantic import TypeAdapter
+    from pydantic import GetCoreSchemaHandler, TypeAdapter
+    from pydantic_core import CoreSchema
 
 T = TypeVar("T")
 Location = tuple[str | int, ...]
@@ -27,17 +36,51 @@ _SLIPS = {
 class KnownKeysOnly:
     """Base of dataclasses for which an unknown key is an error."""
 
-    __pydantic_config__: Any = {"extra": "forbid"}  # noqa: RUF012
+    __pydantic_config__: Any = {"extra": "forbid"}
 
 
-class Section(KnownKeysOnly):
-    """Base of the settings. Every command loads them, and each generated method adds to its start."""
+@dataclass_transform(kw_only_default=True)
+class Section:
+    """Base of the settings, which are declared like dataclasses. Every command and hook loads them, and real
+    dataclasses would add a tenth to its time, so pydantic gets one only when there is a file to validate.
+    """
+
+    def __init__(self, **values: object) -> None:
+        names, defaults = type(self).__annotations__, vars(type(self))
+        if odd := (values.keys() - names) | (names.keys() - values - defaults.keys()):
+            raise TypeError(f"the key '{min(odd)}' is missing or unknown")
+        vars(self).update({name: values.get(name, defaults.get(name)) for name in names})
+        self.check()
+
+    def check(self) -> None:
+        """Raises a ValueError for what the types let through."""
+
+    def replaced(self, **values: object) -> Self:
+        return type(self)(**vars(self) | values)
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and vars(other) == vars(self)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: object, handler: "GetCoreSchemaHandler") -> "CoreSchema":
+        from dataclasses import MISSING, field, make_dataclass
+
+        from pydantic_core.core_schema import no_info_after_validator_function
+
+        def default_of(name: str) -> object:
+            default = vars(cls).get(name, MISSING)
+            return field(default=default) if default.__hash__ else field(default_factory=lambda: default)
+
+        fields = [(name, hint, default_of(name)) for name, hint in cls.__annotations__.items()]
+        twin = make_dataclass(
+            cls.__name__, fields, bases=(KnownKeysOnly,), namespace={"__doc__": cls.__doc__}
+        )
+        return no_info_after_validator_function(
+            lambda valid: cls(**vars(valid)), handler.generate_schema(twin)
+        )
 
 
 class Problem(NamedTuple):
@@ -101,12 +144,12 @@ def _unknown_key(shape: Any, location: Location) -> str:
     for step in location[:-1]:
         hints = get_type_hints(shape)
         if step in hints:  # Other steps are list positions and table names.
-            shape = _dataclass_within(hints[str(step)])
-    names = [field.name for field in dataclasses.fields(shape)]
+            shape = _table_within(hints[str(step)])
+    names = [name for name in get_type_hints(shape) if not name.startswith("_")]
     return f"unknown key; the nearest valid one is '{nearest(str(location[-1]), names)}'"
 
 
-def _dataclass_within(annotation: Any) -> Any:
-    if dataclasses.is_dataclass(annotation):
+def _table_within(annotation: Any) -> Any:
+    if isinstance(annotation, type) and get_type_hints(annotation):
         return annotation
-    return next(filter(None, map(_dataclass_within, get_args(annotation))), None)
+    return next(filter(None, map(_table_within, get_args(annotation))), None)

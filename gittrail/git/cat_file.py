@@ -1,15 +1,14 @@
 """One `git cat-file` that answers all of a command's questions about objects."""
 
 import os
-import subprocess
 import weakref
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gittrail.base.system import program
 from gittrail.errors import GitError
+from gittrail.git.process import end_git, start_git
 
 _BATCH = "--batch-command=%(objecttype) %(objectsize) %(objectname)"
 _SMALL_WINDOWS = ("-c", "core.packedGitWindowSize=16m", "-c", "core.packedGitLimit=96m")
@@ -28,17 +27,12 @@ class CatFile:
         self.env = dict(env)
         self.index: str | None = None
         """The stamp of the index, once git has been asked about it."""
-        self._git = git = subprocess.Popen(
-            (program("git"), *_SMALL_WINDOWS, "cat-file", _BATCH, "--buffer", "-z"),
-            cwd=top,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
+        self._git = git = start_git(
+            (*_SMALL_WINDOWS, "cat-file", _BATCH, "--buffer", "-z"), top, env, quiet=True
         )
         assert git.stdin and git.stdout
         self._questions, self._answers = git.stdin, git.stdout
-        weakref.finalize(self, _end, git)
+        weakref.finalize(self, end_git, git)
 
     @property
     def is_running(self) -> bool:
@@ -79,10 +73,3 @@ class CatFile:
                 hint="In a partial clone, fetch it. Otherwise check the repository with `git fsck`.",
             )
         return Stored(fields[0], size, fields[2][:-1], content)
-
-
-def _end(git: "subprocess.Popen[bytes]") -> None:
-    """Killed, since a forked child of ours may keep its input open. It only reads, so it leaves nothing."""
-    git.kill()
-    with suppress(OSError), git:
-        pass

@@ -1,11 +1,11 @@
 """Builds a commit with plumbing, which touches no hook, stash or file of the user's."""
 
-import hashlib
 import os
 import re
 import zlib
 from collections.abc import Mapping, Sequence
 
+from gittrail.base.digests import digest
 from gittrail.errors import GitError
 from gittrail.git.index import LOCK_PATIENCE_SECONDS
 from gittrail.git.objects import FILE_MODE, Entry, object_id, read_objects, tree_rows
@@ -78,8 +78,7 @@ def _store_trees(repo: Repo, trees: Sequence[bytes]) -> None:
             pack.append(0x80 | byte)
             byte, size = size & 0x7F, size >> 7
         pack += bytes([byte]) + zlib.compress(tree, 0)
-    checksum = hashlib.new(repo.object_format, pack, usedforsecurity=False).digest()
-    repo.run("unpack-objects", "-q", stdin=bytes(pack) + checksum)
+    repo.run("unpack-objects", "-q", stdin=bytes(pack) + digest(repo.object_format, bytes(pack)))
 
 
 def make_commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:

@@ -1,11 +1,11 @@
 """Reads blobs, and the entries of trees and of the index."""
 
-import hashlib
 import os
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from gittrail.base.digests import digest
 from gittrail.git.cat_file import Stored
 from gittrail.git.repo import Repo, literal
 
@@ -28,7 +28,7 @@ class Blob(NamedTuple):
 
 def object_id(repo: Repo, content: bytes, kind: str = "blob") -> str:
     header = f"{kind} {len(content)}\0".encode()
-    return hashlib.new(repo.object_format, header + content, usedforsecurity=False).hexdigest()
+    return digest(repo.object_format, header + content).hex()
 
 
 def empty_tree(repo: Repo) -> str:

@@ -1,16 +1,15 @@
 """Finds a repository and runs git in it, free of the caller's locale, hooks and replacement objects."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
-from gittrail.base.system import program
 from gittrail.errors import CannotCheckError, GitError
 from gittrail.git.cat_file import CatFile
 from gittrail.git.environment import LOCATION_VARIABLES, neutral_environment
+from gittrail.git.process import Finished, run_git
 
 MOST_PATHSPECS = 100  # More are slow to match, and can overflow the command line.
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -23,7 +22,6 @@ PLAIN_LOG = (
     "--encoding=UTF-8",
     "--no-ext-diff",
 )
-Completed = subprocess.CompletedProcess[bytes]
 
 
 class Repo:
@@ -62,8 +60,14 @@ class Repo:
     def _locate(cls, folder: Path | None, location: Mapping[str, str]) -> "Repo":
         questions = ("--git-dir", "--git-common-dir", "--show-object-format", "--show-toplevel")
         env = {**neutral_environment(), **location}
-        done = _spawn(("rev-parse", "--path-format=absolute", *questions), folder, env, b"")
+        done = run_git(("rev-parse", "--path-format=absolute", *questions), folder, env)
         answers = os.fsdecode(done.stdout).split("\n")[:-1]
+        if folder and not folder.is_dir():
+            raise CannotCheckError(
+                f"{folder} is not a directory.",
+                hint="Give a folder in a repository.",
+                code="not_a_repository",
+            )
         if len(answers) < 3:
             raise CannotCheckError(
                 f"{folder or 'The current directory'} is not inside a usable git repository: {_cause(done)}",
@@ -100,8 +104,8 @@ class Repo:
             return "absent"
         return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
 
-    def attempt(self, *args: str, stdin: bytes = b"") -> Completed:
-        return _spawn(args, self.top, self.env, stdin)
+    def attempt(self, *args: str, stdin: bytes = b"") -> Finished:
+        return run_git(args, self.top, self.env, stdin)
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
         done = self.attempt(*args, stdin=stdin)
@@ -160,8 +164,8 @@ def nul_joined(items: list[str]) -> bytes:
     return os.fsencode("".join(f"{item}\0" for item in items))
 
 
-def failure(done: Completed) -> GitError:
-    command = next(arg for arg in done.args[1:] if arg[:1].isalpha() and "=" not in arg)
+def failure(done: Finished) -> GitError:
+    command = next(arg for arg in done.args if arg[:1].isalpha() and "=" not in arg)
     return GitError(f"git {command} failed: {_cause(done)}", hint="Mend what git reports, then try again.")
 
 
@@ -171,7 +175,7 @@ def _refuse_if_cloned(git_dir: Path) -> None:
     if outer is None or git_dir.is_relative_to(outer / ".git"):
         return
     head = literal((git_dir / "HEAD").relative_to(outer).as_posix())
-    if _spawn(("ls-files", "--", head), outer, neutral_environment(), b"").stdout:
+    if run_git(("ls-files", "--", head), outer, neutral_environment()).stdout:
         raise CannotCheckError(
             f"{git_dir} is a repository among the files that {outer} tracks, so its config is not trusted.",
             hint=f"Run this from {outer}, or clone that folder first.",
@@ -184,22 +188,5 @@ def _decoded(output: bytes) -> str:
     return output.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
-def _cause(done: Completed) -> str:
+def _cause(done: Finished) -> str:
     return done.stderr.decode(errors="replace").strip() or f"exit status {done.returncode}"
-
-
-def _spawn(args: tuple[str, ...], folder: Path | None, env: Mapping[str, str], stdin: bytes) -> Completed:
-    try:
-        return subprocess.run(
-            (program("git"), *args), cwd=folder, env=env, input=stdin, capture_output=True, check=False
-        )
-    except (FileNotFoundError, NotADirectoryError):
-        if folder and not folder.is_dir():
-            raise CannotCheckError(
-                f"{folder} is not a directory.",
-                hint="Give a folder in a repository.",
-                code="not_a_repository",
-            ) from None
-        raise CannotCheckError(
-            "git was not found on PATH.", hint="Install git 2.39 or later.", code="git_missing"
-        ) from None

@@ -1,12 +1,12 @@
-"""Asks git what is dirty. Host hooks load this, and cannot afford `subprocess` or a `Repo`."""
+"""Asks git what is dirty. Host hooks load this, and cannot afford a `Repo`."""
 
 from __future__ import annotations
 
 import os
 
-from gittrail.base.system import program
 from gittrail.errors import GitError
 from gittrail.git.environment import neutral_environment
+from gittrail.git.process import run_git
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,26 +37,9 @@ def parse_status(fields: Iterable[str]) -> Parsed:
 
 
 def quick_status(top: str, excluding: Iterable[str]) -> Parsed:
-    command = [program("git"), "-C", top, *STATUS, *(f":(top,literal,exclude){path}" for path in excluding)]
-    status, output = _output_of(command, neutral_environment())
-    if status:
+    done = run_git(
+        [*STATUS, *(f":(top,literal,exclude){path}" for path in excluding)], top, neutral_environment()
+    )
+    if done.returncode:
         raise GitError(f"git status failed in {top}.", hint="Run it there, and mend what it reports.")
-    return parse_status(os.fsdecode(output).split("\0")[:-1])
-
-
-def _output_of(command: list[str], env: dict[str, str]) -> tuple[int, bytes]:
-    if not hasattr(os, "posix_spawnp"):  # Windows
-        import subprocess
-
-        done = subprocess.run(command, env=env, capture_output=True, check=False)
-        return done.returncode, done.stdout
-    reading, writing = os.pipe()
-    with open(reading, "rb") as stream:
-        with open(writing, "wb"):
-            streams = [
-                (os.POSIX_SPAWN_DUP2, writing, 1),
-                (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-            ]
-            process = os.posix_spawnp(command[0], command, env, file_actions=streams)
-        output = stream.read()
-    return os.waitpid(process, 0)[1], output
+    return parse_status(os.fsdecode(done.stdout).split("\0")[:-1])

@@ -1,51 +1,38 @@
 """Runs the git commands that need more care than the rest: those that take locks, and those that sign."""
 
 import os
-import signal
-import subprocess
-from contextlib import ExitStack
+from functools import partial
 
 from gittrail.base.system import program
 from gittrail.errors import GitError
 from gittrail.git.config import hooks_off
-from gittrail.git.repo import Completed, Repo
+from gittrail.git.process import Finished, run_git
+from gittrail.git.repo import Repo
 
 _ATOMIC_PIPE_BYTES = 512  # The least that POSIX promises.
 SIGNER_SECONDS = 15
 SIGNER_SECONDS_AT_A_TERMINAL = 120
 
 
-def run_to_the_end(repo: Repo, *args: str, stdin: bytes = b"") -> Completed:
-    """Killing gittrail must leave no lock behind.
+def run_to_the_end(repo: Repo, *args: str, stdin: bytes = b"") -> Finished:
+    """Killing gittrail must leave no lock behind."""
+    run = partial(run_git, (*hooks_off(repo), *args), repo.top, repo.env, apart=True)
+    if len(stdin) <= _ATOMIC_PIPE_BYTES:
+        return run(stdin)
+    from tempfile import TemporaryFile
 
-    So git gets a session of its own, since hosts and terminals signal a whole process group.
-    """
-    with ExitStack() as stack:
-        source = subprocess.PIPE
-        if len(stdin) > _ATOMIC_PIPE_BYTES:  # git would act on the half that a killed writer left in a pipe.
-            from tempfile import TemporaryFile
-
-            file = stack.enter_context(TemporaryFile(dir=repo.git_dir))
-            file.write(stdin)
-            file.seek(0)
-            source, stdin = file.fileno(), b""
-        git = stack.enter_context(
-            subprocess.Popen(
-                (program("git"), *hooks_off(repo), *args),
-                cwd=repo.top,
-                env=repo.env,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                start_new_session=True,
-            )
-        )
-        output = git.communicate(stdin)
-    return subprocess.CompletedProcess(git.args, git.returncode, *output)
+    # git would act on the half that a killed writer left in a pipe.
+    with TemporaryFile(dir=repo.git_dir) as file:
+        file.write(stdin)
+        file.seek(0)
+        return run(file.fileno())
 
 
-def run_signer(repo: Repo, *args: str, stdin: bytes) -> Completed:
+def run_signer(repo: Repo, *args: str, stdin: bytes) -> Finished:
     """Gives up on a signer whose prompt nobody answers."""
+    import signal
+    import subprocess
+
     # Only a session of its own lets us end the signer too, but there it could not ask at the terminal.
     apart = os.name == "posix" and not os.isatty(0)
     seconds = SIGNER_SECONDS_AT_A_TERMINAL if os.isatty(0) else SIGNER_SECONDS
@@ -69,4 +56,4 @@ def run_signer(repo: Repo, *args: str, stdin: bytes) -> Completed:
             if git.returncode is None and apart:
                 os.killpg(git.pid, signal.SIGKILL)
             git.kill()
-    return subprocess.CompletedProcess(git.args, git.returncode, *output)
+    return Finished(args, git.returncode, *output)

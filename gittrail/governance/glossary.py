@@ -1,9 +1,9 @@
 """Finds the glossary's terms in a text. Pure: the same text and terms always give the same scan."""
 
-import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple, TypedDict
 
+from gittrail.base.digests import sha256_hex
 from gittrail.governance.words import BREAK, Phrases, words_of
 
 
@@ -88,7 +88,7 @@ class Glossary:
 
 
 def urn(surface: str) -> str:
-    return f"glossary:{hashlib.sha256(surface.encode()).hexdigest()[:8]}"
+    return f"glossary:{sha256_hex(surface.encode())[:8]}"
 
 
 def _advice(phrase: str, term: Term) -> str:

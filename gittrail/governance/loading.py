@@ -1,13 +1,13 @@
 """Reads a checkout's profiles, glossaries and charter. A bad file is reported and never stops the rest."""
 
 import errno
-import hashlib
 import marshal
 from collections.abc import Callable
 from os.path import realpath
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gittrail.base.digests import sha256_hex
 from gittrail.base.files import list_folder, read_plain, too_large
 from gittrail.config.cache import cached
 from gittrail.errors import InvalidFileError
@@ -33,7 +33,7 @@ class Charter(NamedTuple):
 
     @property
     def hash(self) -> str:
-        return hashlib.sha256(self.text.encode()).hexdigest()[:16]
+        return sha256_hex(self.text.encode())[:16]
 
 
 def load_profiles(workspace: Workspace) -> tuple[list[Profile], list[str]]:

@@ -16,7 +16,7 @@ from gittrail.trail.caller import detect_caller
 from gittrail.trail.lock import locked
 from gittrail.trail.reading import TrailReader, find_op
 from gittrail.trail.record.details import Amendment, CloseDetails
-from gittrail.trail.record.events import OUTCOMES, Completed, Outcome, additions, as_json
+from gittrail.trail.record.events import OUTCOMES, Completed, Outcome, additions
 from gittrail.trail.warnings import settings_warnings, warn_on_failure
 from gittrail.trail.workspace import Workspace
 from gittrail.trail.writing import write_addendum
@@ -55,15 +55,16 @@ def amend_op(
         why = Amendment(reason=reason, actor=detect_caller().actor, supersedes=superseded.name)
         at = now().isoformat()
         amendment = Completed(
+            event="completed",
             invocation_id=op.id,
             completed_at=at,
             outcome=stated,
             closed_by="doctor_sweep" if not outcome and op.closed("closed_by") == "doctor_sweep" else "agent",
             gittrail=additions(fitted(CloseDetails, {"amendment": why, **(decided or {})})),
         )
-        events = [as_json(amendment), *link_events(op.id, at, refs, commit_link)]
+        events = [amendment, *link_events(op.id, at, refs, commit_link)]
         path = write_addendum(home, op.id, encode(events))
         result = commit_trail_files(home, [path], op_message(op, " (amend)"))
     with warn_on_failure("Propagation", warnings):
         propagate(home, [(op.started, events)])
-    return Closed(op.id, amendment.outcome, op.evidence_ref, refs, commit_link, path, result, warnings)
+    return Closed(op.id, stated, op.evidence_ref, refs, commit_link, path, result, warnings)

@@ -110,7 +110,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
             account,
             fitted(CloseDetails, decided.details),
         )
-        events = [as_json(completed), *link_events(op.id, completed.completed_at, artifacts, commit_link)]
+        events = [as_json(completed), *link_events(op.id, completed["completed_at"], artifacts, commit_link)]
         evidence_files = [] if evidence is None else store_evidence(home, evidence, op.id, events[0])
         promotion.apply()
         path = add_to_op(home, op.id, encode(events))
@@ -211,6 +211,7 @@ def _completed(
         "changes": changes.stored() if changes else None,
     }
     return Completed(
+        event="completed",
         invocation_id=op.id,
         completed_at=now().isoformat(),
         outcome=request.outcome,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from gittrail.errors import CloseRefusedError
 from gittrail.git.refs import find_commit
-from gittrail.trail.record.events import ArtifactLink, CommitLink, Event, as_json
+from gittrail.trail.record.events import ArtifactLink, CommitLink, Event
 from gittrail.trail.workspace import Workspace
 
 
@@ -33,5 +33,12 @@ def linked_commit(workspace: Workspace, revision: str | None) -> str | None:
 
 
 def link_events(op_id: str, at: str, artifacts: Sequence[str], commit: str | None) -> list[Event]:
-    events = [as_json(ArtifactLink(invocation_id=op_id, at=at, ref=ref)) for ref in artifacts]
-    return [*events, as_json(CommitLink(invocation_id=op_id, at=at, sha=commit))] if commit else events
+    events: list[Event] = [
+        ArtifactLink(event="artifact_link", invocation_id=op_id, at=at, kind="artifact", ref=ref)
+        for ref in artifacts
+    ]
+    return (
+        [*events, CommitLink(event="commit_link", invocation_id=op_id, at=at, sha=commit)]
+        if commit
+        else events
+    )

@@ -71,9 +71,10 @@ def open_op(workspace: Workspace, request: OpenRequest) -> Opened:
     with warn_on_failure("The decision ledger", warnings):
         trace = decide_at_open(workspace, request, event, governed, snapshot)
         decision = trace.decision()
-    if decision and event.gittrail is not None:
-        event.gittrail["planned_lane"] = decision["lane"]
-    op_id, started = event.invocation_id, as_json(event)
+    details = event["gittrail"] or {}
+    if decision:
+        details["planned_lane"] = decision["lane"]
+    op_id, started = event["invocation_id"], as_json(event)
     events = [started]
     if governed.glossary_check:
         events.append({"event": "glossary_checked", "invocation_id": op_id, **governed.glossary_check})
@@ -84,11 +85,14 @@ def open_op(workspace: Workspace, request: OpenRequest) -> Opened:
         with warn_on_failure("Saving the decision trace", warnings):
             save_at_open(workspace, trace)
     with warn_on_failure("The journal", warnings):
-        session = (event.gittrail or {}).get("session")
         save_note(
             workspace,
             op_id,
-            {"session": session, "snapshot": snapshot, "ledger": trace.to_json() if trace else None},
+            {
+                "session": details.get("session"),
+                "snapshot": snapshot,
+                "ledger": trace.to_json() if trace else None,
+            },
         )
     with warn_on_failure("Propagation", warnings):
         propagate(workspace, [(started, [started])])
@@ -134,6 +138,7 @@ def _started(
         "spec": request.spec,
     }
     return Started(
+        event="started",
         invocation_id=request.invocation_id or new_id(moment),
         profile_id=governed.profile_id,
         action=governed.action,

@@ -21,7 +21,7 @@ from gittrail.trail.lock import locked
 from gittrail.trail.open_notes import noted_ids, take_notes
 from gittrail.trail.queries.query import Query, select_ops
 from gittrail.trail.reading import TrailReader
-from gittrail.trail.record.events import Completed, Event, as_json
+from gittrail.trail.record.events import Completed, Event
 from gittrail.trail.record.op import Op
 from gittrail.trail.set_aside import lines_set_aside
 from gittrail.trail.warnings import settings_warnings, warn_on_failure
@@ -144,8 +144,8 @@ def _age_hours(op: Op, moment: datetime) -> float | None:
 
 
 def _abandoned(op: Op, at: str) -> Event:
-    return as_json(
-        Completed(invocation_id=op.id, completed_at=at, outcome="abandoned", closed_by="doctor_sweep")
+    return Completed(
+        event="completed", invocation_id=op.id, completed_at=at, outcome="abandoned", closed_by="doctor_sweep"
     )
 
 

@@ -1,11 +1,11 @@
 """Tier 2 evidence: checked before any write, masked, stored locally and hashed into the record."""
 
-import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
 
 from gittrail.base import files
+from gittrail.base.digests import sha256_hex
 from gittrail.base.layout import evidence_path, evidence_record_path
 from gittrail.base.named_files import read_named_file, why_not_text
 from gittrail.errors import UnsupportedEvidenceError, WriteFailedError
@@ -38,7 +38,7 @@ def prepare_evidence(workspace: Workspace, content: bytes) -> bytes:
 
 
 def evidence_hash(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+    return sha256_hex(content)
 
 
 def store_evidence(workspace: Workspace, content: bytes, op_id: str, completed: Event) -> list[str]:

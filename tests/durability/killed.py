@@ -24,7 +24,7 @@ def count(event, arguments):
     # Reads are left out: a sweep makes more of them as the trail grows, and they would take all the kills.
     is_write = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
     is_ours = event == "open" and (isinstance(arguments[0], int) or str(arguments[0]).startswith(top))
-    if (is_write and is_ours) or event in ("os.rename", "os.remove", "subprocess.Popen", "fcntl.flock"):
+    if (is_write and is_ours) or event in ("os.rename", "os.remove", "os.posix_spawn", "fcntl.flock"):
         steps += 1
         if not fatal_step:
             os.write(2, f"\nstep {steps}\n".encode())

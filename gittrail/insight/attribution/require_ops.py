@@ -1,7 +1,6 @@
 """`gate --require-ops`: does a closed Op account for every change in a range?"""
 
 from collections import Counter
-from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
 
@@ -190,7 +189,7 @@ class _Coverage:
 def _only_corrections_differ(workspace: Workspace, base: str | None, head: str) -> bool:
     """`erase` writes those, and the change that ends a leak must not be held up."""
     before, after = (workspace.settings_at(commit).settings for commit in (base, head))
-    corrected = replace(before, gate=replace(before.gate, corrections=after.gate.corrections))
+    corrected = before.replaced(gate=before.gate.replaced(corrections=after.gate.corrections))
     return before != corrected == after
 
 

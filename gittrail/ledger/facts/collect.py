@@ -1,9 +1,9 @@
 """Gathers the raw facts for a plan. It concludes nothing, and asks only the sources that could know."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from gittrail.base.digests import sha256_hex
 from gittrail.changes.snapshot import Snapshot
 from gittrail.config.ledger import MOST_COMMITS_COUNTED
 from gittrail.errors import GittrailError, WriteFailedError
@@ -55,7 +55,7 @@ def collect(
             from gittrail.base.named_files import read_named_file
 
             content = read_named_file(workspace.top / request["spec"], MAX_SPEC_BYTES)
-            facts["spec_sha256"] = hashlib.sha256(content).hexdigest()
+            facts["spec_sha256"] = sha256_hex(content)
             words += path_like_words(workspace.mask(content.decode("utf-8-sig", errors="replace")))
     sources |= {name: {"status": "not_asked"} for name in ("files", "history", "codeowners", "open_ops")}
     if request["paths"] or words:

@@ -46,7 +46,7 @@ def decide_at_open(
     # Opening and closing are separate processes, and each loads only its own half of the ledger.
     from gittrail.ledger.live.starting import Start, start_trace
 
-    start = Start(started.invocation_id, started.request_text, started.started_at)
+    start = Start(started["invocation_id"], started["request_text"], started["started_at"])
     return start_trace(workspace, request, start, governed, snapshot)
 
 

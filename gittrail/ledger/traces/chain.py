@@ -1,12 +1,12 @@
 """A trace: stages that are only ever added, each holding the hash of the one before."""
 
-import hashlib
 import json
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import cast
 
+from gittrail.base.digests import sha256_hex
 from gittrail.base.times import now
 from gittrail.errors import GittrailError
 from gittrail.ledger.engine.decide import Rules, decide
@@ -217,7 +217,7 @@ def content_hash(stage: Mapping[str, object]) -> str:
     content = dict(stage)
     content.pop("hash", None)
     content.pop("erased_hash", None)
-    return hashlib.sha256(_canonical(content).encode()).hexdigest()
+    return sha256_hex(_canonical(content).encode())
 
 
 def _chain_problem(document: Mapping[str, object], trace_id: str) -> str | None:

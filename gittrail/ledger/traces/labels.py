@@ -1,11 +1,11 @@
 """What people said of decisions. Labels are kept apart from the traces, so that they outlive them."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from gittrail.base import files
+from gittrail.base.digests import digest
 from gittrail.base.jsonl import encode, parse_line, split_lines
 from gittrail.base.layout import WORKING_DATA_DIR
 from gittrail.base.shapes import fitting
@@ -32,7 +32,7 @@ class Label(TypedDict):
 
 def is_sampled(trace_id: str, lane: str, rate: float) -> bool:
     """By hash, so that everyone agrees on the sample and nobody can choose it."""
-    return lane != "A" and int.from_bytes(hashlib.sha256(trace_id.encode()).digest()[:8]) < rate * 2**64
+    return lane != "A" and int.from_bytes(digest("sha256", trace_id.encode())[:8]) < rate * 2**64
 
 
 def add_label(top: Path, label: Label) -> None:

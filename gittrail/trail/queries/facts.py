@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from hashlib import blake2b
 
+from gittrail.base.digests import blake2b
 from gittrail.trail.queries.cache import OpCache, Select, Table
 from gittrail.trail.queries.query import Query
 from gittrail.trail.queries.tallies import Group, Sums, Tally, sums_of

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, TypedDict, TypeVar, cast, get_args
+from typing import Literal, NotRequired, TypedDict, TypeVar, cast, get_args
 
 from gittrail.base.layout import spelled_id
 from gittrail.base.shapes import without_empty
@@ -20,11 +19,10 @@ Event = Mapping[str, object]
 """A line as anyone may have written it."""
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Started:
+class Started(TypedDict):
     """Line 1 of a record."""
 
-    event: Literal["started"] = "started"
+    event: Literal["started"]
     invocation_id: str
     profile_id: str
     action: str
@@ -33,43 +31,40 @@ class Started:
     mode_of_work: Mode
     governance_context_hash: str
     governance_context_available: bool
-    router_confidence: str | None = None
+    router_confidence: NotRequired[str | None]
     started_at: str
-    mission_id: str | None = None
-    wp_id: str | None = None
-    model_id: str | None = None
-    gittrail: OpenDetails | None = None
+    mission_id: NotRequired[str | None]
+    wp_id: NotRequired[str | None]
+    model_id: NotRequired[str | None]
+    gittrail: NotRequired[OpenDetails | None]
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class Completed:
+class Completed(TypedDict):
     """A close, an amendment or a sweep's row."""
 
-    event: Literal["completed"] = "completed"
+    event: Literal["completed"]
     invocation_id: str
     completed_at: str
     outcome: Outcome
     closed_by: Closer
-    evidence_ref: str | None = None
-    gittrail: CloseDetails | None = None
+    evidence_ref: NotRequired[str | None]
+    gittrail: NotRequired[CloseDetails | None]
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class ArtifactLink:
+class ArtifactLink(TypedDict):
     """A result of the Op: a URL or a path."""
 
-    event: Literal["artifact_link"] = "artifact_link"
+    event: Literal["artifact_link"]
     invocation_id: str
     at: str
-    kind: str = "artifact"
+    kind: NotRequired[str]
     ref: str
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
-class CommitLink:
+class CommitLink(TypedDict):
     """A commit that the Op made, by its full id."""
 
-    event: Literal["commit_link"] = "commit_link"
+    event: Literal["commit_link"]
     invocation_id: str
     at: str
     sha: str
@@ -109,8 +104,8 @@ def stated_model(started: Event) -> str | None:
     return text_of(started, "model_id") if started.get("gittrail") else None
 
 
-def as_json(event: Started | Completed | ArtifactLink | CommitLink) -> Event:
-    return {key: value for key, value in vars(event).items() if value is not None}
+def as_json(event: Started | Completed) -> Event:
+    return {key: value for key, value in event.items() if value is not None}
 
 
 def additions(details: Details) -> Details:
