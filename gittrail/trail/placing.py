@@ -1,6 +1,7 @@
 """Puts a file into the trail whole: flat in its folder, or under its day. Nothing ever moves."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -11,6 +12,7 @@ from gittrail.base.layout import OPS_INDEX, SPEC_KITTY_FILES, TRAIL_DIR, dated_f
 from gittrail.errors import WriteFailedError
 from gittrail.git.checkout import is_sparse
 from gittrail.git.objects import read_tree
+from gittrail.trail.lock import locked
 from gittrail.trail.record.events import Event
 from gittrail.trail.workspace import Workspace
 
@@ -75,6 +77,17 @@ def place(workspace: Workspace, path: str, content: bytes) -> None:
         return
     # The journal is on another file system, or this fails too and says why.
     files.replace(workspace.top, path, content, durable=True)
+
+
+def drop_blob_ids(workspace: Workspace, path: str) -> None:
+    """From a record that no commit has. One that was edited stays as it is, so that the edit is caught."""
+    with locked(workspace.repo):
+        workspace.journal.shelter_copies()
+        content = files.read_if_present(workspace.top, path) or b""
+        if content in workspace.journal.copies_of([path])[path]:
+            content = re.sub(rb'"blob": "[0-9a-f]+"', b'"blob": null', content)
+            workspace.journal.copy_file(path, content)  # First, so that `doctor --fix` finishes after a kill.
+            place(workspace, path, content)
 
 
 def keep_copy(workspace: Workspace, path: str, lines: bytes) -> None:

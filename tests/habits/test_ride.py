@@ -176,6 +176,10 @@ def test_the_record_of_work_that_was_thrown_away_joins_no_commit(shop, origin, h
     done = shop.run("git", "commit", "-m", "Something else")
     assert in_commit(shop) == expected and shop.status() == [f"?? {record}"]
     assert ("left out 1 record" in said(done)) == (how != "by name")
+    shop.append("README.md", "More\n")
+    shop.git("add", "-A")
+    assert ("left out" in said(shop.run("git", "commit", "-m", "More"))) == (how == "by name")
+    assert in_commit(shop) == {"README.md"}
     assert "behind" not in said(shop.run("git", "push", "origin", "topic"))
     assert findings(shop) == {"stray_records": "warning"}
     assert len(Trail(shop.path).commit().left_out) == 1 and shop.status() == [f"?? {record}"]

@@ -61,6 +61,24 @@ def discarded(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
     return _work(ops).keys() - _with_overwritten(ops, present)
 
 
+def attempts_behind(workspace: Workspace, ops: Sequence[Op], found: set[str]) -> set[str]:
+    """Work that is gone, where its own session undid it or did its file again in an Op that is `found`."""
+    later = [op for op in ops if op.id in found and op.open_details.get("session")]
+    tried = [
+        op
+        for op in ops
+        if op.id not in found
+        and not any(file.left_in or file.linked for file in op.changed_files)
+        and any(
+            each.id > op.id
+            and _sitting(each) == _sitting(op)
+            and (not each.changed_files or _by_sitting(each).keys() & _by_sitting(op))
+            for each in later
+        )
+    ]
+    return discarded(workspace, tried) if tried else set()
+
+
 def _believed(workspace: Workspace, ops: Sequence[Op], signs: Mapping[str, Sign]) -> set[str]:
     """The Ops whose work counts as present, given the signs of it.
 
@@ -81,10 +99,13 @@ def _believed(workspace: Workspace, ops: Sequence[Op], signs: Mapping[str, Sign]
     return found
 
 
+def _sitting(op: Op) -> list[object]:
+    """Its session, branch and base commit."""
+    return [op.open_details.get(key) for key in ("session", "branch", "base")]
+
+
 def _by_sitting(op: Op) -> dict[tuple[object, ...], FileChange]:
-    """The Op's files, each keyed by its path and the Op's sitting: its session, branch and base commit."""
-    sitting = [op.open_details.get(key) for key in ("session", "branch", "base")]
-    return {(*sitting, file.path): file for file in op.changed_files}
+    return {(*_sitting(op), file.path): file for file in op.changed_files}
 
 
 def _with_nothing_to_commit(workspace: Workspace, ops: Sequence[Op]) -> set[str]:

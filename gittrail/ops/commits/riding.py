@@ -24,7 +24,14 @@ from gittrail.trail.workspace import Workspace
 if TYPE_CHECKING:
     from gittrail.trail.record.op import Op
 
-_HELD = "held"
+_HELD = (
+    "did not add {} from gittrail 0.1.0, such as {}. That version masked less, so look for secrets in each, "
+    "then run `gittrail op commit`"
+)
+_LEFT_OUT = (
+    "left out {} of work that is not in this commit, such as {}. "
+    "Each waits for its own work; `gittrail op commit --all` commits them without it"
+)
 _RECENT_COPIES = 100
 _CHANGED_PATH = re.compile(rb'"path": ("(?:[^"\\]|\\.)*")')
 
@@ -52,7 +59,7 @@ def ride(workspace: Workspace) -> Verdict:
     if edited := _edited(workspace, joining, staying):
         return Verdict(edited, notices=notices)
     stage_in_commit(repo, store_files(repo, joining) | dict.fromkeys(leaving, no_entry(repo)))
-    return Verdict(notices=[*notices, _left_out(leaving)] if leaving else notices)
+    return Verdict(notices=[*notices, *_notice_once(workspace, "left-out", leaving, _LEFT_OUT)])
 
 
 def restage_op_commits(repo: Repo) -> None:
@@ -97,8 +104,9 @@ def _choose(workspace: Workspace, staged: _Staged, notices: list[str]) -> tuple[
         wanted = belonging.of_the_commit(workspace, ops, staged.work)
         unexplained -= {file.path for op in ops if op.id in wanted for file in op.changed_files}
         wanted |= belonging.of_the_branch(workspace, [op for op in ops if op.id not in wanted])
+        wanted |= _attempts(workspace, ops, wanted)
         held = [op for op in ops if op.id in wanted and _is_format_1(op) and op.path in untracked]
-        notices += _held_back(workspace, held)
+        notices += _notice_once(workspace, "held", [op.path for op in held], _HELD)
         taken = wanted - {op.id for op in held}
         joining = [path for path in waiting if op_id_of(path) in taken]
         joining += shared_evidence(workspace, evidence_of(workspace, [op for op in ops if op.id in taken]))
@@ -123,17 +131,26 @@ def _is_format_1(op: "Op") -> bool:
     return 1 in (op.open_details.get("v"), op.close_details.get("v"))
 
 
-def _held_back(workspace: Workspace, ops: Sequence["Op"]) -> list[str]:
-    """The notice for records that 0.1.0 wrote, once for each."""
-    new = [op for op in ops if workspace.journal.note(_HELD, op.id) is None]
-    if not new:
-        return []
-    for op in new:
-        workspace.journal.put_note(_HELD, op.id, {"path": op.path})
-    return [
-        f"did not add {counted(len(new), 'record')} from gittrail 0.1.0, such as {new[0].path}. That version "
-        "masked less, so look for secrets in each, then run `gittrail op commit`"
-    ]
+def _attempts(workspace: Workspace, ops: Sequence["Op"], wanted: set[str]) -> set[str]:
+    """Those that were tried on the way to the wanted work. A blob id would confirm a guess at their text."""
+    from gittrail.ops.commits.belonging import attempts_behind
+
+    tried = attempts_behind(workspace, ops, wanted)
+    committed = _committed_before(workspace.repo, [op.path for op in ops if op.id in tried])
+    for op in (op for op in ops if op.id in tried and op.path not in committed):
+        from gittrail.trail.placing import drop_blob_ids
+
+        drop_blob_ids(workspace, op.path)
+    return tried
+
+
+def _notice_once(workspace: Workspace, kind: str, paths: Sequence[str], words: str) -> list[str]:
+    """About the records that this checkout has not been told of."""
+    journal, records = workspace.journal, {op_id_of(path) or "": path for path in sorted(paths)[::-1]}
+    new = {op_id: path for op_id, path in records.items() if journal.note(kind, op_id) is None}
+    for op_id, path in new.items():
+        journal.put_note(kind, op_id, {"path": path})
+    return [words.format(counted(len(new), "record"), min(new.values()))] if new else []
 
 
 def _absent(workspace: Workspace, paths: Collection[str], recent: Sequence[str]) -> dict[str, bytes]:
@@ -211,10 +228,3 @@ def _edited(workspace: Workspace, joining: Sequence[str], staying: Mapping[str, 
         for path, content in unlike.items()
         if brought.get(path) != object_id(repo, content) and is_edited(workspace, path, content)
     ]
-
-
-def _left_out(paths: Sequence[str]) -> str:
-    return (
-        f"left out {counted(len(paths), 'record')} of work that is not in this commit, such as {paths[0]}. "
-        "Each waits for its own work; `gittrail op commit --all` commits them without it"
-    )
