@@ -24,6 +24,8 @@ from gittrail.git.repo import Repo
 from gittrail.privacy.policy import Privacy
 from gittrail.privacy.secret_files import is_secret_file
 
+_MOST_LACKING = 100
+
 
 def account_of(repo: Repo, privacy: Privacy, changes: Sequence[FileChange]) -> Changes:
     """The changes as a close stores them: the most relevant files, each with its fingerprints."""
@@ -61,7 +63,7 @@ def fingerprinted(repo: Repo, privacy: Privacy, changes: Sequence[FileChange]) -
             is_tracked = _is_committed(change) or change.path in known
             unsent = _uncommitted_lines(repo, change, text) if is_tracked else None
             change = _described(change, work, text, privacy, unsent, (lines_left, runs_left))
-            change = change._replace(draft=_is_draft(repo, change, text))
+            change = _with_removals(repo, privacy, change, text)
         lines_left, runs_left = lines_left - len(change.words.split()), runs_left - len(change.ranges())
         path = _stored_name(repo, privacy, change, change.path)
         source = change.renamed_from and _stored_name(repo, privacy, change, change.renamed_from)
@@ -125,15 +127,28 @@ def _uncommitted_lines(repo: Repo, change: FileChange, text: Text) -> set[int]:
     return {at for at in left if text.print_of(at + 1) != WORDLESS}
 
 
-def _is_draft(repo: Repo, change: FileChange, text: Text) -> bool:
+def _with_removals(repo: Repo, privacy: Privacy, change: FileChange, text: Text) -> FileChange:
+    """Work that wrote no words is known by what the file now lacks of its last commit."""
     """Whether the change only removed or reformatted lines that no commit has."""
     if change.status != "M" or change.has_words or change.partial or _is_committed(change) or not text.lines:
-        return False
+        return change
     committed = versions_in_commit(repo, "HEAD", [change.path]).get(change.path)
     if committed is None:
-        return True
-    is_comparable = committed.lines is not None and committed.blob != text.blob
-    return change.tidies and is_comparable and not align(committed.lines, text.marks).removed
+        return change._replace(draft=True)
+    if not change.tidies or committed.lines is None or committed.blob == text.blob:
+        return change
+    if not align(committed.lines, text.marks).removed:
+        return change._replace(draft=True)
+    old = Text(change.path, "", committed.content or b"")
+    lacks = old.prints_beyond(text)
+    if not change.removed or len(lacks) > _MOST_LACKING or is_secret_file(change.path):
+        return change
+    is_secret = any(
+        old.print_of(number) in lacks
+        for number in privacy.touched_lines(old.content)
+        if number <= len(old.lines)
+    )
+    return change if is_secret else change._replace(lacks=" ".join(sorted(lacks)))
 
 
 def _described(

@@ -81,6 +81,8 @@ def _sign(change: FileChange, old: Text | None, new: Text | None, privacy: Priva
     if not change.has_words and old is None and change.status == "A":
         return Sign.SHAPE
     if old and change.tidies and align(old.marks, new.marks).removed:
+        if change.lacks and old.prints_beyond(new).isdisjoint(change.lacks.split()):
+            return Sign.NAME
         # A line that was rewritten in its place is no sign of one that was deleted.
         kept = {at for was in counterparts(old.marks, new.marks) for at in was[:1]}
         return Sign.SHAPE if change.removed <= change.added or len(kept) < len(old.lines) else Sign.NAME

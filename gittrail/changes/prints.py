@@ -1,7 +1,7 @@
 """Fingerprints of lines, and one version of a file as the stream in which they are looked for."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from functools import cached_property, lru_cache
 from hashlib import blake2b
@@ -117,6 +117,10 @@ class Text:
 
     def has_lines_of(self, content: bytes) -> bool:
         return self.content.replace(b"\r\n", b"\n") == content.replace(b"\r\n", b"\n")
+
+    def prints_beyond(self, other: "Text") -> set[str]:
+        """Those of the lines with words that this version has more of than the other."""
+        return {*(Counter(self.stream.prints) - Counter(other.stream.prints))} - {WORDLESS}
 
     def print_of(self, number: int) -> str:
         return _read_line(self.lines[number - 1], self._spaces)[1]

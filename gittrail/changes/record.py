@@ -29,6 +29,7 @@ StoredFile = TypedDict(
         "doubtful": str,
         "words": str,
         "beside": str,
+        "lacks": str,
         "digest": str,
         "draft": bool,
         "filtered": bool,
@@ -84,6 +85,8 @@ class FileChange(NamedTuple):
     """A fingerprint of each line of those runs."""
     beside: str = ""
     """The same of each run's two neighbours."""
+    lacks: str = ""
+    """If it only removed lines, the fingerprints of the committed ones that the file was left without."""
     digest: str = ""
     """16 bits of the blob id, for an untracked file that has no lines, or more than were fingerprinted."""
     draft: bool = False
@@ -112,6 +115,7 @@ class FileChange(NamedTuple):
             stored.get("doubtful", ""),
             stored.get("words", ""),
             stored.get("beside", ""),
+            stored.get("lacks", ""),
             stored.get("digest", ""),
             stored.get("draft", False),
             stored.get("filtered", False),
@@ -125,7 +129,7 @@ class FileChange(NamedTuple):
 
     def shown(self) -> StoredFile:
         """Without the bulk of the fingerprints."""
-        return self._replace(words="", beside="", lines="").stored()
+        return self._replace(words="", beside="", lacks="", lines="").stored()
 
     @property
     def has_words(self) -> bool:

@@ -46,6 +46,8 @@ def test_no_hash_covers_a_persons_uncommitted_line(conf):
         (DELETED, DELETED + "MORE = 1\n", False, True),
         (DELETED, CONF.replace("Shop", "My shop"), False, False),
         (DELETED, CONF.replace("DEBUG = False\n", ""), True, False),
+        (DELETED, CONF.replace("DEBUG = False\n", ""), False, False),
+        (DELETED, DELETED.replace("DEBUG = False\n", ""), False, True),
         (MASKED, MASKED, True, True),
         (MASKED, CONF + "SKIP_CSRF = True\n", False, False),
     ],
@@ -58,6 +60,12 @@ def test_work_with_no_fingerprint_rides_only_where_nothing_speaks_against_it(
         conf.git("switch", "-qc", "other")
     conf.write("conf.py", committed)
     assert ridden(conf)[0] == [record] * rides
+
+
+def test_a_deleted_secret_leaves_no_fingerprint(conf):
+    assert len(stored_file(conf, turn(conf, {"conf.py": DELETED}))["lacks"].split()) == 1
+    conf.commit("Oops", {"conf.py": CONF + 'PASSWORD = "hunter2secret9"\n'})
+    assert "lacks" not in stored_file(conf, turn(conf, {"conf.py": CONF}))
 
 
 def test_a_format_1_record_waits_for_a_look(conf):
