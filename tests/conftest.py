@@ -91,9 +91,7 @@ def empty(tmp_path):
 @pytest.fixture
 def repo(seeded_template, tmp_path):
     """On the branch `topic`; `main` tracks one closed Op. No settings and no hooks."""
-    checkout = Checkout(shutil.copytree(seeded_template.path, tmp_path / "shop"))
-    checkout.git("update-index", "-q", "--refresh")
-    return checkout
+    return seeded_template.copy(tmp_path / "shop")
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -160,6 +161,11 @@ class Checkout:
         clone = self.clone(scratch, "--filter=blob:none", "--origin=upstream")
         clone.git("branch", "-q", "--no-track", "main", "upstream/main")
         return clone
+
+    def copy(self, path):
+        copied = Checkout(shutil.copytree(self.path, path, symlinks=True))
+        copied.git("update-index", "-q", "--refresh")
+        return copied
 
     def clone(self, path, *options):
         self.git("clone", "-q", *options, self.path.as_uri(), path)

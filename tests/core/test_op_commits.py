@@ -3,16 +3,12 @@
 import git
 import pytest
 
-from tests.support import KIND
+from tests.support import KIND, record_path
 
 HOOKS = (
     *("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"),
     *("reference-transaction", "post-index-change"),
 )
-
-
-def record(op):
-    return f"kitty-ops/{op}.jsonl"
 
 
 def verdict(checkout, op=None):
@@ -45,7 +41,7 @@ def test_the_users_work_stays_as_it_is(repo):
     work = start_user_work(repo)
     op = repo.open()
     assert verdict(repo, op) == ("committed", None)
-    assert repo.git("show", "--format=", "--name-status") == f"A\t{record(op)}"
+    assert repo.git("show", "--format=", "--name-status") == f"A\t{record_path(op)}"
     assert user_work(repo) == work and repo.git("stash", "list") == ""
 
 
@@ -58,8 +54,8 @@ def test_another_reader_sees_a_commit_of_the_record_alone(repo):
         commit = independent.head.commit
         assert (commit.hexsha, [parent.hexsha for parent in commit.parents]) == (sha, [before])
         assert commit.message == f"op(implementer): implement [{op[:8]}]\n\nOp-Id: {op}\n"
-        assert list(commit.stats.files) == [record(op)]
-        assert commit.tree[record(op)].data_stream.read().decode() == repo.read(record(op))
+        assert list(commit.stats.files) == [record_path(op)]
+        assert commit.tree[record_path(op)].data_stream.read().decode() == repo.read(record_path(op))
     assert "op(implementer)" in repo.git("reflog", "-1", "HEAD")
 
 
@@ -88,7 +84,7 @@ def test_without_an_identity_the_record_stays_untracked_for_a_later_commit(repo,
     op = repo.open()
     status, reason = verdict(repo, op)
     assert status == "failed" and "identity" in reason
-    assert repo.status() == [f"?? {record(op)}"]
+    assert repo.status() == [f"?? {record_path(op)}"]
     (home / ".gitconfig").write_text(identity)
     assert repo.json("op", "commit")["invocation_ids"] == [op] and repo.status() == []
 
@@ -98,7 +94,7 @@ def test_a_held_index_lock_is_reported_and_left_alone(repo):
     lock = repo.write(".git/index.lock", "")
     status, reason = verdict(repo, op)
     assert status == "failed" and "index.lock" in reason and lock.exists()
-    assert (repo.head(), repo.status()) == (before, [f"?? {record(op)}"])
+    assert (repo.head(), repo.status()) == (before, [f"?? {record_path(op)}"])
 
 
 @pytest.mark.parametrize(
@@ -135,7 +131,7 @@ def test_a_commit_waiting_in_its_editor_fails_and_can_be_finished(repo):
     assert "cannot lock ref" in repo.run("git", "commit", env={"GIT_EDITOR": editor}, status=128).stderr
     repo.git("commit", "-q", "-F", ".git/COMMIT_EDITMSG")
     assert repo.git("show", "--format=%s", "--name-status") == "Mine\n\nA\tnew.txt"
-    assert record(op) in repo.git("ls-tree", "-r", "HEAD")
+    assert record_path(op) in repo.git("ls-tree", "-r", "HEAD")
 
 
 @pytest.mark.parametrize("file", [".gitignore", ".git/info/exclude"])
@@ -196,7 +192,7 @@ def test_a_staged_record_is_staged_again_even_when_no_commit_follows(repo):
     op = repo.open()
     repo.git("add", "-A")
     repo.close(op)
-    assert repo.status() == [f"A  {record(op)}"]
+    assert repo.status() == [f"A  {record_path(op)}"]
 
 
 def test_records_outside_the_sparse_cone_are_committed_and_read(repo):
@@ -206,7 +202,7 @@ def test_records_outside_the_sparse_cone_are_committed_and_read(repo):
     assert verdict(repo, op) == ("committed", None)
     repo.git("status")
     repo.git("sparse-checkout", "reapply")
-    assert not (repo.path / record(op)).exists()
+    assert not (repo.path / record_path(op)).exists()
     assert repo.json("op", "show", op)["outcome"] == "done"
 
 

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.support import Checkout
@@ -18,6 +16,4 @@ def initialised_template(isolated_session, tmp_path_factory):
 @pytest.fixture
 def shop(initialised_template, tmp_path):
     """After `gittrail init`, with its hooks, on the branch `topic`."""
-    checkout = Checkout(shutil.copytree(initialised_template.path, tmp_path / "shop"))
-    checkout.git("update-index", "-q", "--refresh")
-    return checkout
+    return initialised_template.copy(tmp_path / "shop")

@@ -3,8 +3,8 @@
 import pytest
 
 from gittrail import Trail
-from tests.durability.trail import SPINE, events_by_op, kinds, opened, record
-from tests.support import BIN
+from tests.durability.trail import SPINE, events_by_op, kinds, opened
+from tests.support import BIN, record_path
 
 CONFIG = """\
 repos:
@@ -48,7 +48,7 @@ def test_a_sweep_loses_neither_its_rows_nor_the_users_changes(repo, framework, s
 def test_a_close_of_a_staged_record_on_a_protected_branch_is_kept(repo, framework):
     repo.git("switch", "-q", "main")
     op = opened(repo)
-    repo.git("add", record(op))
+    repo.git("add", record_path(op))
     commit_while(repo, framework, f"gittrail op close {op} --outcome done")
     assert kinds(events_by_op(repo)[op]) == ["completed", "started"]
     assert repo.json("gate")["ok"]
@@ -56,7 +56,7 @@ def test_a_close_of_a_staged_record_on_a_protected_branch_is_kept(repo, framewor
 
 def test_a_record_with_lines_set_aside_is_not_appended_to(repo):
     op = opened(repo)
-    repo.git("add", record(op))
-    repo.append(record(op), f'{{"event": "artifact_link", "invocation_id": "{op}", "ref": "a"}}\n')
+    repo.git("add", record_path(op))
+    repo.append(record_path(op), f'{{"event": "artifact_link", "invocation_id": "{op}", "ref": "a"}}\n')
     commit_while(repo, "pre-commit", f"gittrail op close {op} --outcome done")
     assert kinds(events_by_op(repo)[op]) == ["artifact_link", "completed", "started"]

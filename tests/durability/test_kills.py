@@ -18,7 +18,8 @@ from gittrail.errors import AlreadyClosedError
 from gittrail.setup.doctor import diagnose
 from tests.durability.scale import KILLS_EACH, KILLS_OF_HOOKS
 from tests.durability.sessions import arrival, begin_turn, event, records_of_turns, send
-from tests.durability.trail import SPINE, events_by_op, kinds, opened, record, trail_bytes
+from tests.durability.trail import SPINE, events_by_op, kinds, opened, trail_bytes
+from tests.support import record_path
 
 EVIDENCE = "3 passed\n"
 
@@ -85,9 +86,9 @@ def kill_a_close(killer, shop):
     op = opened(shop)
     state = killer.random.choice(["untracked", "staged", "committed"])
     if state != "untracked":
-        shop.git("add", record(op))
+        shop.git("add", record_path(op))
     if state == "committed":
-        shop.git("commit", "-q", "--no-verify", "-m", "Work", record(op))
+        shop.git("commit", "-q", "--no-verify", "-m", "Work", record_path(op))
     links = [f"https://example.invalid/{n}" for n in range(killer.random.choice([2, 60]))]
     options = [f"--artifact={link}" for link in links]
     result = killer.run("op", "close", op, "--outcome", "done", "--evidence-text", EVIDENCE, *options)

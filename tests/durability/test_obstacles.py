@@ -12,8 +12,8 @@ from gittrail.ops.commits import committing
 from tests.agents.hosts import payload
 from tests.durability.mounts import mounted
 from tests.durability.scale import FULL
-from tests.durability.trail import SPINE, closed, events_by_op, kinds, opened, record
-from tests.support import Checkout
+from tests.durability.trail import SPINE, closed, events_by_op, kinds, opened
+from tests.support import Checkout, record_path
 
 WHOLE = ["completed", "started"]
 
@@ -25,7 +25,7 @@ def small_disk(shop, tmp_path):
 
 
 def is_committed(checkout, op):
-    return '"completed"' in checkout.run("git", "show", f"HEAD:{record(op)}", status=None).stdout
+    return '"completed"' in checkout.run("git", "show", f"HEAD:{record_path(op)}", status=None).stdout
 
 
 def attempt(checkout, *arguments):
@@ -85,7 +85,7 @@ def test_an_op_is_recorded_with_a_read_only_git_directory_and_survives_a_later_c
         result = shop.json("op", "close", "--outcome", "done", "--evidence-text", "3 passed")
     assert (result["invocation_id"], result["commit"]["status"], shop.head()) == (op, "failed", head)
     assert "Read-only" in result["commit"]["reason"]
-    assert shop.status() == [f"?? {record(op)}", "?? vat.py"]
+    assert shop.status() == [f"?? {record_path(op)}", "?? vat.py"]
     shop.cli("hook", "codex", "stop", stdin=payload("codex", "stop", shop.inside))
     shop.git("clean", "-xfdq")
     shop.cli("doctor", "--fix")
@@ -174,7 +174,7 @@ def test_a_held_branch_lock_leaves_nothing_staged(shop, monkeypatch):
     monkeypatch.setattr(commit, "LOCK_PATIENCE_SECONDS", 0.05)
     lock = shop.write(".git/refs/heads/topic.lock", "")
     op = closed(shop)
-    assert lock.exists() and shop.status() == [f"?? {record(op)}"]
+    assert lock.exists() and shop.status() == [f"?? {record_path(op)}"]
 
 
 def interrupt_once(monkeypatch, step, user_action):
@@ -198,7 +198,7 @@ def test_a_users_commit_that_takes_the_record_along_leaves_no_staged_deletion(sh
 @pytest.mark.parametrize("detached", [False, True])
 def test_a_record_that_the_user_freezes_in_mid_close_gets_an_addendum(shop, monkeypatch, detached):
     op = opened(shop)
-    shop.git("add", record(op))
+    shop.git("add", record_path(op))
     shop.git("switch", "-q", *(["--detach"] if detached else ["topic"]))
     interrupt_once(
         monkeypatch, "current_branch", lambda: shop.git("commit", "-q", "--no-verify", "-m", "Work")

@@ -12,8 +12,8 @@ from gittrail import Trail
 from gittrail.ops.recovery.journal_lines import keyed
 from gittrail.ops.recovery.journal_pruning import prune_journal
 from gittrail.ops.recovery.losses import find_losses, restore_losses
-from tests.durability.trail import SPINE, closed, events_by_op, kinds, opened, record, trail_bytes
-from tests.support import Checkout
+from tests.durability.trail import SPINE, closed, events_by_op, kinds, opened, trail_bytes
+from tests.support import Checkout, record_path
 
 LEAK = "swordfish-tango-42"
 LINKS = ["https://example.invalid/1", "https://example.invalid/2"]
@@ -81,7 +81,7 @@ def test_what_git_removed_comes_back_byte_for_byte(shop, destroy):
     trail.sweep(threshold_hours=0)
     still_open, before = opened(shop), trail_bytes(shop)
     destroy(shop, start)
-    assert record(op) not in trail_bytes(shop)
+    assert record_path(op) not in trail_bytes(shop)
 
     assert "lost_records" in [finding["check"] for finding in shop.json("doctor", status=1)["findings"]]
     shop.cli("doctor", "--fix")
@@ -97,7 +97,7 @@ def test_a_removed_worktrees_ops_come_back_here_but_for_those_on_its_branch(shop
     on_branch, waiting, still_open = closed(side), uncommitted(side), opened(side)
     assert restored(shop) == []
     shop.git("worktree", "remove", "--force", side.path) if by_git else shutil.rmtree(side.path)
-    assert restored(shop) == [record(waiting), record(still_open)]
+    assert restored(shop) == [record_path(waiting), record_path(still_open)]
     assert on_branch not in events_by_op(shop)
 
     shop.git("switch", "-q", "--detach")
@@ -119,29 +119,29 @@ def test_a_loss_goes_back_to_the_worktree_that_wrote_it(shop, tmp_path):
     op = opened(side)
     side.git("clean", "-fdq")
     restored(shop)
-    assert side.status() == [f"?? {record(op)}"] and shop.status() == []
+    assert side.status() == [f"?? {record_path(op)}"] and shop.status() == []
 
 
 def test_a_lost_close_of_a_frozen_record_becomes_an_addendum_on_any_branch(shop):
     op = opened(shop)
     shop.git("add", "-A")
     shop.git("commit", "-q", "-m", "Work")
-    frozen = shop.read(record(op))
+    frozen = shop.read(record_path(op))
     shop.git("reset", "-q", "HEAD~")
     closed(shop, op)
     shop.git("reset", "-q", "--hard", "HEAD@{2}")
     shop.git("switch", "-q", "main")
     restored(shop)
     shop.git("switch", "-q", "topic")
-    assert shop.read(record(op)) == frozen and kinds(events_by_op(shop)[op]) == ["completed", "started"]
+    assert shop.read(record_path(op)) == frozen and kinds(events_by_op(shop)[op]) == ["completed", "started"]
 
 
 def test_a_record_that_was_cut_short_is_made_whole(shop):
     op = uncommitted(shop, artifacts=LINKS)
-    whole = shop.read(record(op))
+    whole = shop.read(record_path(op))
     for length in (0, 30, whole.index("\n") + 30, len(whole) - 30):
-        shop.write(record(op), whole[:length])
-        assert restored(shop) == [record(op)] and shop.read(record(op)) == whole
+        shop.write(record_path(op), whole[:length])
+        assert restored(shop) == [record_path(op)] and shop.read(record_path(op)) == whole
 
 
 def test_a_lost_sweep_row_is_not_added_to_an_op_that_was_closed_since(shop):
@@ -178,19 +178,19 @@ def test_a_purged_op_stays_purged_with_its_addenda_evidence_and_sweep_row(shop, 
     settings, lost = shop.read(".gittrail.toml"), opened(shop)
     shop.git("clean", "-xfdq")
     for op in (purged, swept):
-        correct(shop, record(op))
+        correct(shop, record_path(op))
     shop.commit("Admit the purge")
-    shop.git("rm", "-q", record(purged), record(swept))
+    shop.git("rm", "-q", record_path(purged), record_path(swept))
     shop.commit("Purge")
     if tidied:
         shop.commit("Tidy", {".gittrail.toml": settings})
-    assert [finding["items"] for finding in shop.json("doctor", "--fix")["fixed"]] == [[record(lost)]]
+    assert [finding["items"] for finding in shop.json("doctor", "--fix")["fixed"]] == [[record_path(lost)]]
 
 
 def test_a_correction_that_has_not_landed_drops_a_record_for_good(shop):
     op = opened(shop)
-    (shop.path / record(op)).unlink()
-    correct(shop, record(op))
+    (shop.path / record_path(op)).unlink()
+    correct(shop, record_path(op))
     assert restored(shop) == []
 
 
@@ -258,11 +258,11 @@ def test_copies_are_kept_until_origins_primary_has_them_or_for_ninety_days(shop)
     assert copied(shop) == everything
 
     shop.git("update-ref", "refs/remotes/origin/main", "main")
-    os.utime(shop.path / ".git/gittrail/copies/main" / record(old), (0, 0))
+    os.utime(shop.path / ".git/gittrail/copies/main" / record_path(old), (0, 0))
     shop.write(".git/gittrail/prune.stamp", "")
     os.utime(shop.path / ".git/gittrail/prune.stamp", (0, 0))
     closed(shop, waiting)
-    assert copied(shop) == [record(waiting)]
+    assert copied(shop) == [record_path(waiting)]
 
 
 def test_a_journal_that_a_clone_brought_cannot_reach_outside_the_trail(shop, tmp_path):

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.durability.trail import closed, events_by_op, kinds, opened, record
+from tests.durability.trail import closed, events_by_op, kinds, opened
+from tests.support import record_path
 
 
 def commit_during(shop, agent_command, *, hook=None):
@@ -23,7 +24,7 @@ def commit_during(shop, agent_command, *, hook=None):
 def test_a_close_does_not_fail_the_commit_whose_message_is_being_written(shop, staged):
     op = opened(shop)
     if staged:
-        shop.git("add", record(op))
+        shop.git("add", record_path(op))
     commit = commit_during(shop, f"gittrail op close {op} --outcome done")
     assert (commit["status"], commit["reason"]) == ("skipped", "operation_in_progress")
     assert shop.json("gate")["ok"]

@@ -38,7 +38,3 @@ def closed(checkout, op=None, **details):
     op = op or opened(checkout)
     Trail(checkout.path).close(op, outcome="done", **details)
     return op
-
-
-def record(op):
-    return f"kitty-ops/{op}.jsonl"

@@ -1,14 +1,13 @@
 """Faults seen in Spec Kitty 3.2.7's trail, each replayed against gittrail. Speed is left to the benchmark."""
 
 import hashlib
-import shutil
 
 import pytest
 
 from gittrail import Trail
 from gittrail.errors import CloseRefusedError
 from tests.governance.project import CHARTER, GLOSSARY, TERMS, disk, foreign_op, holders
-from tests.support import SEED_ID, Checkout, completed, lines, op_id
+from tests.support import SEED_ID, completed, lines, op_id
 
 
 def test_one_dispatch_does_not_hide_the_history(repo):
@@ -133,7 +132,7 @@ def test_a_secret_is_not_stored_and_an_ignored_trail_is_not_committed(repo):
 def test_the_governance_hash_can_be_checked_later_and_elsewhere(repo, tmp_path):
     repo.write(CHARTER, "Money is never a float.\n")
     op = Trail(repo.path).open("Fix the login bug").invocation_id
-    copy = Checkout(shutil.copytree(repo.path, tmp_path / "elsewhere"))
+    copy = repo.copy(tmp_path / "elsewhere")
     assert Trail(copy.path).show(op)["charter_unchanged"] is True
     copy.write(CHARTER, "Floats are fine.\n")
     assert Trail(copy.path).show(op)["charter_unchanged"] is False

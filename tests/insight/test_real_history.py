@@ -5,7 +5,6 @@ By default it is the start of this project's own. GITTRAIL_HISTORY names a repos
 
 import os
 import re
-import shutil
 from collections import Counter
 from functools import cache
 
@@ -94,7 +93,7 @@ def rebased(repo):
 @pytest.mark.parametrize("rewrite", [rebased, squash])
 def test_why_names_the_right_op_in_a_fresh_clone(redone, rewrite, tmp_path):
     original, truth, paths = redone
-    repo = Checkout(shutil.copytree(original.path, tmp_path / "copy", symlinks=True))
+    repo = original.copy(tmp_path / "copy")
     repo.git("update-index", "-q", "--refresh")
     rewrite(repo)
     clone = repo.clone(tmp_path / "clone", "--single-branch")

@@ -8,14 +8,13 @@ from gittrail.ops.decisions.judgements import give_feedback, override_lane
 from gittrail.ops.decisions.trace_recording import record_stage
 from tests.governance.project import GLOSSARY, TERMS, add_profile
 from tests.ledger.work import FAILING, PIPELINE, begin, files, finish, replayed, tamper, trace_files, work
-from tests.support import Checkout
 
 CRITICAL = '[ledger]\ncritical_paths = ["src/billing/"]'
 
 
 @pytest.fixture(scope="module")
 def month_template(seeded_template, tmp_path_factory):
-    repo = Checkout(shutil.copytree(seeded_template.path, tmp_path_factory.mktemp("month") / "shop"))
+    repo = seeded_template.copy(tmp_path_factory.mktemp("month") / "shop")
     ops = {
         "missed": work(repo, "Fix README.md"),
         "plain": work(repo),
@@ -30,7 +29,7 @@ def month_template(seeded_template, tmp_path_factory):
 @pytest.fixture
 def month(month_template, tmp_path):
     repo, ops = month_template
-    return Checkout(shutil.copytree(repo.path, tmp_path / "shop")), ops
+    return repo.copy(tmp_path / "shop"), ops
 
 
 def moved(ops, rows):

@@ -15,6 +15,7 @@ from gittrail.cli.root import root
 from gittrail.errors import GittrailError
 from gittrail.privacy.masking import MASK
 from tests.agents.hosts import NAMES, Session, new_ops
+from tests.docs.generate import commands
 from tests.governance.project import GLOSSARY
 from tests.privacy.cases.making import chars
 
@@ -80,15 +81,6 @@ def canaries(repo, home):
         }
     )
     return Canaries(repo, home)
-
-
-def commands(group=root, path=()):
-    for name in group.list_commands(click.Context(group)):
-        command = group.get_command(click.Context(group), name)
-        if not isinstance(command, click.Group) or command.invoke_without_command:
-            yield " ".join((*path, name)), command
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
 
 
 def succeeds(repo, arguments, stdin):

@@ -7,6 +7,7 @@ from gittrail.base.layout import CLOSURES_SPINE, OPS_INDEX
 from gittrail.trail.reading import TrailReader
 from tests.governance.invented import SECRETS
 from tests.governance.project import foreign_op
+from tests.insight.work import squash
 from tests.support import SEED_ID, Checkout, completed, lines, op_id
 from tests.untidy.driving import gittrail
 
@@ -68,10 +69,7 @@ def test_a_commits_op_is_found_after_a_squash_in_a_clone_without_the_branch(repo
     repo.git("add", "vat.py")
     repo.git("commit", "-q", "-m", "Add VAT")
     linked = trail.close(op, outcome="done", commit="HEAD").commit_link
-    repo.git("switch", "-q", "main")
-    repo.git("merge", "-q", "--squash", "topic")
-    repo.commit("Squashed")
-    repo.git("branch", "-q", "-D", "topic")
+    squash(repo)
     clone = repo.clone(tmp_path / "clone")
     assert [found["invocation_id"] for found in gittrail(clone, "why", "HEAD", "--json").json()["ops"]] == [
         op
