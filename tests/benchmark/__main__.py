@@ -31,6 +31,9 @@ def main():
     parser.add_argument("table", nargs="?", choices=TABLES, default="budgets", help=described)
     parser.add_argument("--ops", type=int, default=100_000, help="the size of the large trail")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the generated trails for the next run")
+    parser.add_argument(
+        "--only", default="", metavar="PATTERN", help="in features and sparse: the rows to run"
+    )
     asked = parser.parse_args()
     for folder in (PROJECT / "gittrail", sysconfig.get_path("purelib")):
         compileall.compile_dir(folder, quiet=2)
@@ -40,18 +43,18 @@ def main():
         isolate(patch, scratch / "home")
         git = Checkout(scratch).git("--version")
         print(f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}, {git}\n")
-        columns, rows = _table(asked.table, asked.ops, (asked.keep or scratch).resolve(), scratch)
+        columns, rows = _table(asked.table, asked.ops, asked.only, (asked.keep or scratch).resolve(), scratch)
         for row in chain([columns, ["---"] * len(columns)], rows):
             print(f"| {' | '.join(row)} |", flush=True)
 
 
-def _table(name, ops, kept, scratch):
+def _table(name, ops, only, kept, scratch):
     if name == "features":
         trails = [trail(kept / str(count), count) for count in (SMALL, ops)]
-        return ["Feature", f"{SMALL} Ops", f"{ops:,} Ops"], features.rows(trails)
+        return ["Feature", f"{SMALL} Ops", f"{ops:,} Ops"], features.rows(trails, only)
     if name == "sparse":
         return ["Work", f"{ops:,} Ops", f"{ops * 10:,} Ops", "Takes"], growth.sparse_rows(
-            kept, (ops, ops * 10)
+            kept, (ops, ops * 10), only
         )
     if name == "parsers":
         return ["Ten times the input", "Takes"], growth.parser_rows()

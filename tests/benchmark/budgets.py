@@ -3,7 +3,7 @@
 import sys
 
 from tests.benchmark import features, works
-from tests.benchmark.repositories import list_a_signer, pull_request, trail
+from tests.benchmark.repositories import list_signers, pull_request, trail
 from tests.benchmark.timing import measure, shown, within
 from tests.benchmark.works import HOOKS, command, program, python
 from tests.spec_kitty import PROGRAM, set_up_spec_kitty
@@ -74,8 +74,8 @@ class Budgets:
     def _in_a_large_trail(self):
         large, at = self._large, f", {self._size}"
         gate, push = f"gate at {SMALL} Ops", f"pre-push at {SMALL} Ops"
-        first = works.without_cache(command("stats"))
-        yield from self._held(large, (f"The first question{at}", first, {"plain loop": 2}))
+        first = ((name + at, work, {"plain loop": 2}) for name, work in works.FIRST_QUESTIONS.items())
+        yield from self._held(large, *first)
         yield from self._held(
             large,
             *((name + at, work, {"F": 3, "S": 1}) for name, work in works.QUESTIONS.items()),
@@ -86,7 +86,7 @@ class Budgets:
             others=within(self._small, {gate: works.GATE, push: works.pre_push}),
         )
         self._peaks |= features.peaks(large)
-        list_a_signer(large)
+        list_signers(large)
         yield from self._held(
             large,
             (f"`checkpoint`{at}", works.CHECKPOINT, {"`sha256sum`": 2}),

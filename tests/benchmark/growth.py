@@ -1,14 +1,13 @@
 """How time and memory grow at ten times the input."""
 
+import re
 import time
 
 from tests.benchmark import works
 from tests.benchmark.features import cell
 from tests.benchmark.repositories import trail
-from tests.benchmark.timing import measure, within
+from tests.benchmark.timing import measure
 from tests.untidy.test_limits import WORK
-
-_FIRST = "The first question"
 
 
 def parser_rows():
@@ -17,10 +16,10 @@ def parser_rows():
         yield [name, f"{large / small:.1f} times as long"]
 
 
-def sparse_rows(kept, sizes):
+def sparse_rows(kept, sizes, only):
     timed = {
         "`git status`": works.STATUS,
-        _FIRST: works.without_cache(works.command("stats")),
+        **works.FIRST_QUESTIONS,
         **works.QUESTIONS,
         "`op list`": works.command("op", "list"),
         "`doctor`": works.command("doctor"),
@@ -30,9 +29,8 @@ def sparse_rows(kept, sizes):
         "A turn with its commit": works.WHOLE_TURN,
     }
     checkouts = [trail(kept / f"sparse-{ops}", ops, sparse=True) for ops in sizes]
-    for name, work in timed.items():
-        runs = 0 if name == _FIRST else 3
-        small, large = (measure(within(each, {name: work}), runs)[name] for each in checkouts)
+    for name in filter(re.compile(only).search, timed):
+        small, large = measure({each: (each, timed[name]) for each in checkouts}, 1).values()
         yield [name, cell(small), cell(large), f"{large.seconds / small.seconds:.1f} times"]
 
 

@@ -15,6 +15,7 @@ from tests.insight.work import code
 from tests.support import Checkout, completed, lines, started
 
 COMMITS = 1000
+KEY, OTHER_KEY, NEW_KEY = KEYS = (".git/key", ".git/other-key", ".git/new-key")
 FILES = _LANDINGS = 200
 _FLAT = _OPS_A_COMMIT = 1000
 _OPS_A_DAY = 300
@@ -86,13 +87,15 @@ def pull_request(folder, ops_a_commit):
     return checkout
 
 
-def list_a_signer(checkout):
-    key = checkout.path / ".git/key"
-    if not key.exists():
-        checkout.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
-    checkout.git("switch", "-q", "--force", "main")
-    checkout.cli("seal", "--setup", "--key", key)
-    checkout.commit("List a signer")
+def list_signers(checkout):
+    """KEY is a maintainer's, and the one in use. NEW_KEY is not listed."""
+    for key in KEYS:
+        if not (checkout.path / key).exists():
+            checkout.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
+    checkout.git("switch", "-q", "-C", "main", "built")
+    for key in (KEY, OTHER_KEY, KEY):
+        checkout.cli("seal", "--setup", "--key", key)
+    checkout.commit("List the signers")
     checkout.git("switch", "-q", "-C", "topic")
     settle(checkout)
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 MOST_RUNS = 21
 FEWEST_RUNS = 3
-SECONDS_EACH = 3.0
-TOO_SLOW_TO_REPEAT = 10.0
+_PATIENCE = 3
 _GNU_TIME = shutil.which("time")
 
 
@@ -48,20 +47,18 @@ class Runner:
         return result
 
 
-def measure(works, most_runs=MOST_RUNS):
-    """The least time of each work, which is a checkout and a function of a Runner, after a warm-up.
+def measure(works, seconds_each=3.0):
+    """The least time of each work, which is a checkout and a function of a Runner.
 
-    They take turns, so that a busy moment slows all of them. With no runs, the warm-up counts.
+    They take turns, so that a busy moment slows all of them. A slow one gets more time, for a few runs.
     """
-    warm_ups = {name: _run(*work, watch_memory=True) for name, work in works.items()}
-    samples = {name: [] for name in works}
-    for _ in range(most_runs):
+    first = {name: _run(*work, watch_memory=True) for name, work in works.items()}
+    samples = {name: [run.seconds] for name, run in first.items()}
+    for _ in range(MOST_RUNS - 1):
         for name, taken in samples.items():
-            if sum(taken) < (TOO_SLOW_TO_REPEAT if len(taken) < FEWEST_RUNS else SECONDS_EACH):
+            if sum(taken) < seconds_each * (_PATIENCE if len(taken) < FEWEST_RUNS else 1):
                 taken.append(_run(*works[name]).seconds)
-    return {
-        name: Timing(min(samples[name], default=run.seconds), run.megabytes) for name, run in warm_ups.items()
-    }
+    return {name: Timing(min(samples[name]), run.megabytes) for name, run in first.items()}
 
 
 def within(checkout, works):

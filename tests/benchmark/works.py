@@ -73,8 +73,14 @@ def pre_push(run):
     run(".git/hooks/pre-push", stdin=update.encode())
 
 
-def turn(*steps, timed=None):
-    """A turn of Claude Code whose work is committed with its record. All steps count, or only `timed`."""
+def pre_receive(run):
+    """Of the same commits."""
+    tip = run.checkout.git("rev-parse", f"history~{COMMITS - 10}")
+    run(GITTRAIL, "hooks", "run", "pre-receive", stdin=f"{'0' * len(tip)} {tip} refs/heads/new\n".encode())
+
+
+def turn(*steps, timed=None, host="claude"):
+    """A turn whose work is committed with its record. All steps count, or only `timed`."""
 
     def work(run):
         checkout, key, paths = run.checkout, f"turn-{next(_serial)}", map(source_path, itertools.count())
@@ -83,13 +89,13 @@ def turn(*steps, timed=None):
             (run if timed in (name, None) else checkout.run)(*words, stdin=stdin)
 
         def send(name, event, **fields):
-            sent = payload("claude", event, checkout.path, turn=key, **fields)
-            step(name, GITTRAIL, "hook", "claude", event, stdin=sent)
+            sent = payload(host, event, checkout.path, turn=key, **fields)
+            step(name, GITTRAIL, "hook", host, event, stdin=sent)
 
         for name in steps:
             if name == "edit":
                 path = next(paths)
-                send(name, "after-tool", **edit_fields("claude", f"{checkout.path}/{path}", *edit(run, path)))
+                send(name, "after-tool", **edit_fields(host, f"{checkout.path}/{path}", *edit(run, path)))
             elif name == "commit":
                 step(name, "git", "commit", "-qam", "Work")
             elif name == "commit hook":
@@ -107,7 +113,7 @@ def _commit_unchecked(run):
     run.checkout.git("commit", "-qam", "Work", "--no-verify")
 
 
-_MIXED = ("prompt", "edit", "before-tool", "after-tool", "stop", "commit hook")
+_MIXED = ("start", "prompt", "edit", "before-tool", "after-tool", "stop", "commit hook", "end")
 HOOKS = {
     **{name: turn(*_MIXED, timed=name) for name in _MIXED},
     "commit hook in a turn": turn("prompt", "edit", "commit hook", "stop", timed="commit hook"),
@@ -123,4 +129,8 @@ QUESTIONS = {
     "`op list --session`": command("op", "list", "--session", "5e"),
     "`doctor ops`": command("doctor", "ops"),
     "`why FILE:LINE`": command("why", f"{source_path(50)}:3"),
+}
+FIRST_QUESTIONS = {
+    "The first question": without_cache(QUESTIONS["`stats`"]),
+    "The first `why`": without_cache(QUESTIONS["`why FILE:LINE`"]),
 }
