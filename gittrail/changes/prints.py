@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from functools import cached_property, lru_cache
-from hashlib import blake2b
 from itertools import accumulate, chain, repeat
 
+from gittrail.base.digests import blake2b
 from gittrail.changes.marks import exact_hash, layout_of, mark_of, text_lines
 
 WITHHELD = "?"

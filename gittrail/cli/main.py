@@ -10,6 +10,7 @@ import sys
 from itertools import takewhile
 
 from gittrail import __version__
+from gittrail.cli.startup import OwnModuleFinder, load_click, load_pathlib
 from gittrail.errors import CannotCheckError, GittrailError, UsageError, describe, from_os_error
 
 TYPE_CHECKING = False
@@ -24,6 +25,7 @@ _COMMIT_HOOKS = (["hooks", "run", "pre-commit"], ["hooks", "run", "pre-merge-com
 
 def main() -> NoReturn:
     gc.disable()  # Collecting while modules load is pure cost.
+    sys.meta_path.insert(0, OwnModuleFinder)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", write_through=False)
@@ -54,9 +56,7 @@ def _run_host_hook(arguments: list[str]) -> int:
 
 
 def _run_command(arguments: list[str], as_json: bool) -> int:
-    import gettext
-
-    gettext.gettext = str  # type: ignore[assignment]  # click would search for translations, and ships none.
+    load_click()
     import click
 
     from gittrail.cli.root import root
@@ -83,6 +83,7 @@ def _run_command(arguments: list[str], as_json: bool) -> int:
 
 def _run(arguments: list[str]) -> int:
     as_json = "--json" in takewhile(lambda argument: argument != "--", arguments)
+    load_pathlib()
     try:
         if arguments[:3] in _COMMIT_HOOKS and not any(word.startswith("-") for word in arguments):
             from gittrail.cli.git_hook import run  # Past click, whose import every commit would pay for.

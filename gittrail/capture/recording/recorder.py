@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cache
-from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from gittrail.base.digests import digest
 from gittrail.base.layout import spelled_id
 from gittrail.capture.folding.checkouts import Watched, fold_checkouts, release
 from gittrail.capture.folding.sessions import Session
@@ -237,7 +237,7 @@ def _in_no_other_op(
 
 def _op_id(since: int, *parts: str) -> str:
     """The same for the same work, so that a second attempt finds what the first has written."""
-    return spelled_id(since // 1000, sha256(repr((since, parts)).encode()).digest()[:10])
+    return spelled_id(since // 1000, digest("sha256", repr((since, parts)).encode())[:10])
 
 
 def _closing(outcome: Outcome, reason: str | None, source: str = "host") -> CloseRequest:
