@@ -16,7 +16,5 @@ def show_with_fate(workspace: Workspace, op_id: str, ref: str | None = None) -> 
     from gittrail.insight.attribution.sources import Sources
 
     sources, op_id = Sources(workspace, ref), shown["invocation_id"]
-    return {
-        **shown,
-        "reverted_by": reverted_by(sources, sources.op(op_id)) if sources.reader.has(op_id) else None,
-    }
+    ops = sources.ops([op_id] if sources.reader.has(op_id) else [])
+    return {**shown, "reverted_by": reverted_by(sources, ops).get(op_id)}

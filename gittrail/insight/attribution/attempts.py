@@ -1,6 +1,6 @@
 """Work on a file or in a folder that did not last: what to know before trying the same again."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Literal
 
@@ -36,12 +36,16 @@ def attempts(sources: Sources, ops: list[Op], path: str) -> Iterator[tuple[Op, F
             yield op, "reverted" if revert else "undone", revert
 
 
-def reverted_by(sources: Sources, op: Op) -> str | None:
-    """The commit that took back the Op's work, unless some of it stands."""
-    edits, credited = _edits_within(sources, op, "."), _credited_in(sources)
-    if any(_stands(sources, edit, credited) for edit in edits):
-        return None
-    return _revert_of(sources, edits, reverts_of(sources, [edit.change.path for edit in edits]))
+def reverted_by(sources: Sources, ops: Iterable[Op]) -> dict[str, str]:
+    """By Op, the commit that took back its work, unless some of that stands."""
+    work, credited = {op.id: _edits_within(sources, op, ".") for op in ops}, _credited_in(sources)
+    reverts = reverts_of(sources, sorted({edit.change.path for edits in work.values() for edit in edits}))
+    return {
+        op_id: revert
+        for op_id, edits in work.items()
+        if (revert := _revert_of(sources, edits, reverts))
+        and not any(_stands(sources, edit, credited) for edit in edits)
+    }
 
 
 def _edits_within(sources: Sources, op: Op, path: str) -> list[RecordedEdit]:

@@ -8,13 +8,12 @@ from gittrail.base.layout import OWN_DIRS
 from gittrail.changes.presence import is_brought
 from gittrail.changes.record import FileChange
 from gittrail.git.log.filelog import Commit, changed_files, commits_touching, read_stored_commit
+from gittrail.git.log.reverting import SAYS_IT_REVERTS
 from gittrail.git.refs import find_commit, is_ancestor
 from gittrail.git.repo import MOST_PATHSPECS
 from gittrail.insight.attribution.sources import Sources
 
 _NAMES_A_COMMIT = re.compile(r"This reverts commit\s+([0-9a-f]{7,64})")
-_SAYS_SO = r"This ([A-Za-z]+ ){0,2}reverts |^[^A-Za-z]*([Rr]evert(s|ed|ing)?|REVERT)[ (!:]"
-"""A squash keeps the revert's own title as an item of a list, or the text of its pull request."""
 _MOST_REVERTS = 50
 
 
@@ -55,7 +54,8 @@ def reverts_of(sources: Sources, paths: Sequence[str]) -> list[Commit]:
     """The newest commits that call themselves reverts and change one of these files or folders."""
     if not (sources.tip and paths):
         return []
-    found = commits_touching(sources.repo, None, sources.tip, paths[:MOST_PATHSPECS], saying=_SAYS_SO)
+    pathspecs = [] if "." in paths or len(paths) > MOST_PATHSPECS else paths
+    found = commits_touching(sources.repo, sources.base, sources.tip, pathspecs, saying=SAYS_IT_REVERTS)
     return [commit for commit in found if commit.parents][:_MOST_REVERTS]
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Literal, get_args
 
 from gittrail.base.layout import OWN_DIRS, is_own, is_within
@@ -112,9 +112,7 @@ def _why_folder(target: str, sources: Sources, session: str | None) -> Why | Non
     newest = [(op, "path") for op in changers[:_MOST_OPS_OF_A_FOLDER]]
     answer = _answer(target, kind, sources, [], newest, session)
     answer.update({"path": path, "attempts": _attempts(sources, ops, path), "shallow": bool(sources.cut_off)})
-    reverts = {attempt["invocation_id"]: attempt["reverted_by"] for attempt in answer["attempts"]}
-    for changer in answer["ops"]:
-        changer["reverted_by"] = reverts.get(changer["invocation_id"])
+    _mark(answer, {attempt["invocation_id"]: attempt["reverted_by"] for attempt in answer["attempts"]})
     return answer
 
 
@@ -135,8 +133,8 @@ def _why_commit(target: str, workspace: Workspace, ref: str | None, oid: str, se
     answer = _answer(target, "commit", sources, lines, others, session)
     answer["commit"] = {"sha": oid, "author": commit.author, "subject": commit.message.partition("\n")[0]}
     answer["shallow"] |= oid in sources.cut_off
-    for author in answer["ops"][:_MOST_OPS_OF_A_FOLDER]:
-        author["reverted_by"] = reverted_by(sources, sources.op(author["invocation_id"]))
+    best = answer["ops"][:_MOST_OPS_OF_A_FOLDER]
+    _mark(answer, reverted_by(sources, (sources.op(op["invocation_id"]) for op in best)))
     return answer
 
 
@@ -162,6 +160,11 @@ def _answer(
         "declared": dict(Counter(by.declared for _, by in lines if by.declared and by.status == "declared")),
         "shallow": _is_cut_off(sources, lines),
     }
+
+
+def _mark(answer: Why, reverts: Mapping[str, str | None]) -> None:
+    for op in answer["ops"]:
+        op["reverted_by"] = reverts.get(op["invocation_id"])
 
 
 def _of_session(

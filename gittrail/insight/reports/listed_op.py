@@ -32,6 +32,9 @@ class ListedOp(OpRow):
     violations: list[str]
     """What the gate says of the Op's files."""
     sealed_by: list[str]
+    reverted_by: str | None
+    undone: bool
+    """Whether the change that is reviewed has none of the Op's work left, with no revert to blame."""
     is_cut: bool
     evidence: str | None
     """Its status, where the record holds its hash. A brief report leaves this and `decision` out."""
@@ -70,6 +73,8 @@ def listed_op(op: Op, violations: Sequence[str]) -> ListedOp:
         ],
         "violations": list(violations[:MOST_ITEMS]),
         "sealed_by": [],
+        "reverted_by": None,
+        "undone": False,
         "evidence": None,
         "decision": None,
         "is_cut": len(row["request_text"] or "") > MAX_TEXT_LENGTH or max(map(len, lists)) > MOST_ITEMS,

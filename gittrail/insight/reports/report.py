@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import islice
 
 from gittrail.base.times import now
 from gittrail.errors import CannotCheckError
@@ -10,7 +11,10 @@ from gittrail.git.config import repository_name
 from gittrail.git.objects import object_ids
 from gittrail.git.refs import find_commit, merge_base, resolve_commit
 from gittrail.git.repo import Repo
+from gittrail.insight.attribution.attempts import MOST_OPS_EXAMINED, attempts
 from gittrail.insight.attribution.commit_links import ops_brought
+from gittrail.insight.attribution.sources import Sources
+from gittrail.insight.listing import MOST_OPS_MARKED, marked
 from gittrail.insight.reports.gate_findings import GateFindings, ShownGate
 from gittrail.insight.reports.line_share import LinesCounted, count_lines
 from gittrail.insight.reports.listed_op import ListedOp, listed_op
@@ -49,6 +53,7 @@ def build_report(workspace: Workspace, request: ReportRequest) -> Report:
     query.check()
     findings = GateFindings(workspace, request)
     read: _Read
+    undone: set[str] = set()
     if base is None:
         review, lines = None, count_lines(workspace, request, None)
         facts, read = Facts(workspace, query), TrailReader(workspace, query.ref).ops
@@ -62,12 +67,16 @@ def build_report(workspace: Workspace, request: ReportRequest) -> Report:
         with ThreadPoolExecutor(1) as pool:  # In a fresh clone, git first measures earlier landings.
             reviewing = pool.submit(review_change, workspace.refreshed(), target, tip, working)
             lines = count_lines(workspace, request, f"{fork}..{tip}")
+            tried = attempts(Sources(workspace, tip, fork), working[:MOST_OPS_EXAMINED], ".")
+            undone = {op.id for op, fate, _ in tried if fate == "undone"}
         review = reviewing.result()
         facts, read = Facts(workspace, query, ops.values()), partial(map, ops.__getitem__)
     commit = find_commit(workspace.repo, query.ref or "HEAD") if query.ref or workspace.repo.bare else None
     listed = _listed(facts.ids(), read, findings, None if request.brief else _closer_look(workspace, commit))
     for op_id, seals in seals_of(workspace, read(listed), commit).items():
         listed[op_id]["sealed_by"] = sealed_by(seals)
+    for op, revert in marked(workspace, commit, read(islice(listed, MOST_OPS_MARKED))):
+        listed[op.id].update({"reverted_by": revert, "undone": op.id in undone})
     return {
         "repository": repository_name(workspace.repo),
         "scope": workspace.privacy.label(_scope(request.query, base)),

@@ -141,6 +141,8 @@ def _op_row(op: ListedOp) -> str:
     warnings = {
         "tampered": bool(op["violations"]),
         "amended": any(closure["kind"] == "amendment" for closure in op["closures"]),
+        "reverted": bool(op["reverted_by"]),
+        "undone": op["undone"],
         "checks failed": op["checks"] == "failed",
         "validation failed": op["validation"] == "fail" and op["checks"] != "failed",
     }

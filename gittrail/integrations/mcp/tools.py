@@ -16,6 +16,7 @@ from gittrail.insight.attribution.shares import line_shares
 from gittrail.insight.attribution.why import why
 from gittrail.insight.fate import show_with_fate
 from gittrail.insight.gating import run_gate
+from gittrail.insight.listing import marked
 from gittrail.insight.reports.report import build_report
 from gittrail.insight.reports.report_markdown import report_markdown
 from gittrail.insight.reports.request import ReportRequest
@@ -26,7 +27,6 @@ from gittrail.proof.audit import audit
 from gittrail.trail.caller import Caller, detect_caller
 from gittrail.trail.queries.query import Query, select_ops
 from gittrail.trail.record.events import Mode, Outcome
-from gittrail.trail.record.row import listed
 from gittrail.trail.requests import CloseRequest, OpenRequest, Reports
 from gittrail.trail.workspace import Workspace
 
@@ -126,7 +126,8 @@ class Tools:
         last = parse_moment(until, end_of_day=True) if until else None
         query = Query(status, profile, actor, outcome, lane, first, last, path, grep, ref, session)
         most = (query.usual_limit or MOST_LISTED) if limit is None else limit
-        rows = [listed(op.row()) for op in select_ops(self._workspace(folder), query, most + 1)]
+        workspace = self._workspace(folder)
+        rows = [op.to_json() for op in marked(workspace, ref, select_ops(workspace, query, most + 1))]
         return {"ops": rows[:most], "more": len(rows) > most}
 
     def show(self, invocation_id: Id, ref: Ref = None, folder: Folder = None) -> Answer:

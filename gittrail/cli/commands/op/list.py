@@ -8,9 +8,8 @@ from gittrail.base.text import one_line
 from gittrail.cli.declare import subcommand
 from gittrail.cli.filters import query_options
 from gittrail.cli.output import note, note_cut, print_fields, print_json_array, print_table, say, warn
+from gittrail.insight.listing import MarkedOp, marked
 from gittrail.trail.queries.query import Query, select_ops
-from gittrail.trail.record.op import Op
-from gittrail.trail.record.row import listed
 from gittrail.trail.workspace import Workspace
 
 _COLUMNS = ("id", "started (UTC)", "state", "actor", "action", "request")
@@ -31,10 +30,11 @@ _COLUMNS = ("id", "started (UTC)", "state", "actor", "action", "request")
 def command(limit: int | None, everything: bool, query: Query, as_json: bool) -> None:
     """List Ops, newest first. With --session, also the files that they changed."""
     limit = None if everything else query.usual_limit if limit is None else limit
-    found = select_ops(Workspace.discover(allow_bare=True), query, None if limit is None else limit + 1)
-    ops = islice(found, limit)
+    workspace = Workspace.discover(allow_bare=True)
+    found = select_ops(workspace, query, None if limit is None else limit + 1)
+    ops = marked(workspace, query.ref, islice(found, limit))
     if as_json:
-        print_json_array(listed(op.row()) for op in ops)
+        print_json_array(op.to_json() for op in ops)
     elif first := next(ops, None):
         (_print_session if query.session else _print_ops)(chain([first], ops))
     elif limit != 0:
@@ -43,13 +43,13 @@ def command(limit: int | None, everything: bool, query: Query, as_json: bool) ->
         note_cut(limit)
 
 
-def _print_ops(ops: Iterable[Op]) -> None:
+def _print_ops(ops: Iterable[MarkedOp]) -> None:
     print_table(_COLUMNS, map(_row, ops))
 
 
-def _print_session(ops: Iterable[Op]) -> None:
+def _print_session(ops: Iterable[MarkedOp]) -> None:
     """A terminal has no room for another column, and a pipe must stay one table."""
-    files = {op: [file.path for file in op.own_files] for op in ops}
+    files = {each: [file.path for file in each.op.own_files] for each in ops}
     if not sys.stdout.isatty():
         print_table((*_COLUMNS, "files"), ((*_row(op), ", ".join(paths)) for op, paths in files.items()))
         return
@@ -58,12 +58,14 @@ def _print_session(ops: Iterable[Op]) -> None:
     print_fields({"files": sorted(set(map(one_line, chain(*files.values())))) or "none"})
 
 
-def _row(op: Op) -> tuple[object, ...]:
+def _row(entry: MarkedOp) -> tuple[object, ...]:
+    op = entry.op
     if op.damage:
         warn(f"{path}:{line}: {problem}" for path, line, problem in op.damage[:3])
     state = (op.closed("outcome") or op.status) + (
         ", damaged" if op.damage and op.status != "damaged" else ""
     )
+    state += ", reverted" if entry.reverted_by else ""
     start = op.started_at
     when = start.isoformat(" ")[:16] if start else ""
     return op.id, when, state, op.opened("actor"), op.opened("action"), op.opened("request_text")

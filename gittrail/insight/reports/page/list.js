@@ -51,6 +51,8 @@ function tagsOf(op) {
     op.damage && tag("damaged", "failed"),
     op.evidence in EVIDENCE_WARNINGS && tag(`evidence ${op.evidence}`, op.evidence === "changed" ? "failed" : "abandoned"),
     amended && tag(first && first !== op.state ? `amended, was ${first}` : "amended", "abandoned"),
+    op.reverted_by && tag(`reverted by ${op.reverted_by.slice(0, 10)}`, "abandoned"),
+    op.undone && tag("undone", "abandoned"),
     op.lane && tag(`Lane ${op.lane}`),
     op.checks && op.checks !== "not_run" && tag(DATA.checks_say[op.checks], CHECKS_TONES[op.checks]),
     op.validation === "fail" && op.checks !== "failed" && tag("validation failed", "failed"),
