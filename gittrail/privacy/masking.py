@@ -12,6 +12,12 @@ MASK = "[masked]"
 _MOST_PASSES = 8
 _LOOKED_AT_AGAIN = 2**16
 """Up to this length, masking the result again changes nothing."""
+_USER = r"\w(?:[\w.-]{0,60}\w)?"
+_ANYONES_HOME = (
+    rf"(?:(?:/var|/usr|/export)?/home/|/Users/|\\\\wsl[$.\w]{{1,10}}\\[\w.-]{{1,40}}\\home\\){_USER}"
+    # Windows, also as Git Bash, Cygwin and WSL spell it. A name there may be of two words.
+    rf"|(?:(?:/mnt|/cygdrive)?/[a-z]|[A-Za-z]:)[\\/]{{1,2}}[Uu]sers[\\/]{{1,2}}{_USER}(?: [A-Z]\w{{1,30}}(?=[\\/]))?"
+)
 
 Finder = Callable[[str], Iterable[Span]]
 
@@ -46,12 +52,12 @@ def _secrets(text: str, own: Finder, by_look: bool) -> list[Span]:
 
 
 def _home_folders(text: str) -> list[Span]:
-    own = os.environ.get("HOME", "").rstrip("/") or "/home/"
-    if not any(map(text.__contains__, (own, "/home/", "/Users/", "\\Users\\"))):
+    own = os.path.expanduser("~").rstrip("/~") or "/home/"
+    if not any(map(text.__contains__, (own, "/home/", "\\home\\", "sers/", "sers\\"))):
         return []
-    anyone = r"(?:/home/|/Users/|/mnt/c/Users/|[A-Z]:[\\/]{1,2}Users[\\/]{1,2})\w(?:[\w.-]{0,60}\w)?"
     return [
-        each.span() for each in re.finditer(rf"(?<![\w.~<)}}-])(?:{re.escape(own)}|{anyone})(?![\w-])", text)
+        each.span()
+        for each in re.finditer(rf"(?<![\w.~<)}}-])(?:{re.escape(own)}|{_ANYONES_HOME})(?![\w-])", text)
     ]
 
 

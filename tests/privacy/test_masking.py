@@ -72,10 +72,46 @@ def test_each_kind_is_masked_wherever_it_stands(kind, frame):
         ("https://h.invalid/?token=abc123def&page=2", "https://h.invalid/?token=#&page=2"),
         ("https://me:p@ss@h.invalid/a@b", "https://me:#@h.invalid/a@b"),
         ("https://me:12345678@h.invalid", "https://me:#@h.invalid"),
+        ("- value: walnuts\n  name: DB_PASSWORD", "- value: #\n  name: DB_PASSWORD"),
+        ("  value: shop2024\n- name: DB_PASSWORD", "  value: shop2024\n- name: DB_PASSWORD"),
+        ('{"value":"a b c d","name":"db.password"}', '{"value":"#","name":"db.password"}'),
+        ('<add value="walnuts" key="DbPassword"/>', '<add value="#" key="DbPassword"/>'),
+        ("<value>walnuts</value>\n<name>password</name>", "<value>#</value>\n<name>password</name>"),
+        ("<key>Password</key>\n\t<string>walnuts</string>", "<key>Password</key>\n\t<string>#</string>"),
+        *(
+            (shape.replace("#", "walnuts"), shape)
+            for shape in (
+                '{"ParameterKey": "DBPassword", "ParameterValue": "#"}',
+                "password:\n  #\nport: 1",
+                '"password":\n  "#"',
+                "ENV DB_PASSWORD #",
+                "${DB_PASSWORD:-#}",
+                "env.DB_PASSWORD ?? '#'",
+                'setProperty("db.password", "#")',
+                'password = """#"""',
+                'password = SecretStr("#")',
+                'ConvertTo-SecureString -AsPlainText "#"',
+            )
+        ),
     ],
 )
 def test_only_the_secret_goes(text, expected):
     assert DEFAULT.mask(text) == expected.replace("#", MASK)
+
+
+@pytest.mark.parametrize(
+    "home",
+    [
+        "/var/home/ann",
+        "/c/Users/ann",
+        "/mnt/d/Users/ann",
+        "c:/users/ann",
+        r"C:\Users\Ann Lee",
+        r"\\wsl$\Debian\home\ann",
+    ],
+)
+def test_a_home_folder_however_the_system_spells_it(home):
+    assert DEFAULT.mask(f"Read {home}/notes, not /api/users/ann") == "Read ~/notes, not /api/users/ann"
 
 
 @pytest.mark.parametrize("line", HARMLESS.splitlines())
@@ -188,6 +224,8 @@ AWKWARD += [
     "a@b.",
     "Aa!11",
     "/home/a ",
+    "value: abcd name: pw ",
+    "pw:\n ",
     "«b64:60»",
 ]
 AWKWARD += ["«b62:16» ", "«b62:6»_token ", "pw=«b62:5» ", "pw\n«b36:6»\n", "//a/«b62:16»", "«hex:33» "]

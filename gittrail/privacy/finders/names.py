@@ -14,12 +14,18 @@ from gittrail.privacy.finders.vocabulary import ACCOUNT, CARRIERS, CUES, KEY, PA
 
 _WORD = r"""(?!(?<=:)-)[^\s"'`=:,;()\[\]{}<>|&\\]++"""
 _ASSIGNED = (
-    r"""[\\"'`\[\]*]{0,4}+(?P<link>[ \t]{0,40}+(?::=|=>|={1,3}|:(?!:))|[>(,]|(?=[ \t]))"""
-    r"""(?:[ \t]*+(?:[>|]-?|\()\r?\n)?[ \t]{0,40}+"""
-    r"""(?:[\[(@bNruL]?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:[^\n\\]|\\.)){4,400}+)(?P=quote)"""
+    r"""[\\"'`\[\]*]{0,4}+(?P<link>[ \t]{0,40}+(?::[=-]|=>|<-|={1,3}|:(?!:)|[|?]{2})|[>(,]|(?=[ \t]))"""
+    r"""(?:[ \t]*+(?:[>|]-?|\(|(?=\r?\n[ \t]++(?:["']|[^\s:=]++\r?(?:\n|$))))\r?\n)?[ \t]{0,40}+"""
+    r"""(?:(?:[\[(@bfNruL]|Secret\w{0,9}\(|""|\'\')?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:[^\n\\]|\\.)){4,400}+)(?P=quote)"""
     # A bare value ends at a space, a closing tag, or the next parameter of a URL or a connection string.
     r"""|(?=\S{4})(?P<bare>(?:[^\s"'`&;,<\\]++|[&;,](?![\w-]{1,30}=)|<(?!/)|\\(?![nr"]))++))"""
 )
+# In a pair such as Kubernetes' `name` and `value`, either may come first.
+_VALUE_BEFORE_NAME = (
+    r"""(?i)value["']? ?[:=>] ?["']?(?P<value>[^\n"'<]{4,80}?)(?:["']?,?|</value>)\s*["'<]?"""
+    r"""(?:parameter)?(?:name|key|type)["']? ?[:=>] ?["']?\Z"""
+)
+_SETS_A_VARIABLE = ("ENV", "setenv", "setx", "-x", "-gx")
 _SPOKEN_PASSWORD = r"\d+|[A-Za-z]{4,}\d?(?:[-.][A-Za-z]{4,}\d?){2,}"
 _REACH = 120
 _NEXT_LINES = 4
@@ -65,7 +71,8 @@ def _claims(text: str, cues: Iterator[int]) -> Iterator[Span]:
                 is_new_paragraph = " " in line.rstrip() and "\n\n" in text[end:first].replace("\r", "")
                 kind = kind if is_near and is_whole and not is_new_paragraph else ""
                 on_topic = bool(kind) and (line == word or _goes_on(line))
-            named = holds_cue and kind_of_name(word, previous, text[last : last + 3])
+            is_name = holds_cue and text[first - 1 : first + 1] != "</"  # A closing tag names nothing.
+            named = is_name and kind_of_name(word, previous, text[last : last + 3])
             may_be_value = on_topic and len(word) > 5 and not word.isalpha() and text[last : last + 1] != "("
             if may_be_value and _is_near_secret(kind, value := word.rstrip(".?"), previous, name):
                 yield first, first + len(value)
@@ -74,12 +81,14 @@ def _claims(text: str, cues: Iterator[int]) -> Iterator[Span]:
                 (kind, is_whole), name, name_end, on_topic = named, word, last, True
                 if 0 < first - subject[1] < 30 and _is_subject(kind, match, subject):
                     yield subject
+                if is_whole and previous.lower().endswith(("name", "key", "type")):
+                    yield from _value_before(text, first, kind)
             elif word in ("is", "as") and len(previous) > 5:
                 subject = end - len(previous), end
             if on_topic and is_whole and last >= tried:
                 carries = word.lower() in CARRIERS and (len(word) > 2 or first < name_end + 40)
                 if (named or carries) and (found := assigned(text, last)):
-                    span, tried = _assigned(found, match, kind, name)
+                    span, tried = _assigned(found, match, kind, name, previous)
                     if span:
                         yield span
                         kind, on_topic, taken = "", False, span[1]
@@ -90,12 +99,23 @@ def _claims(text: str, cues: Iterator[int]) -> Iterator[Span]:
             return
 
 
-def _assigned(match: re.Match[str], word: re.Match[str], kind: str, name: str) -> tuple[Span | None, int]:
+def _value_before(text: str, name_start: int, kind: str) -> Iterator[Span]:
+    start = max(0, name_start - _REACH)
+    start += text[start:name_start].lower().replace("</v", "</ ").rfind("value")
+    found = re.compile(_VALUE_BEFORE_NAME).match(text, start, name_start)
+    if found and is_assigned_secret(kind, found["value"], is_literal=True):
+        yield found.span("value")
+
+
+def _assigned(
+    match: re.Match[str], word: re.Match[str], kind: str, name: str, previous: str
+) -> tuple[Span | None, int]:
     """The secret that is assigned after `word`, and how far a bare value reaches, so none is read twice."""
     text, link = match.string, match["link"].strip()
     if match["quote"]:
         # `define("DB_PASSWORD", "...")`, and `password is "..."`.
-        is_literal = name.isupper() and "_" in name if link == "," else bool(link) or kind == PASSWORD
+        is_setting = "_" in name if name.isupper() else "." in name and text[word.start() - 1] in "\"'"
+        is_literal = is_setting if link == "," else bool(link) or kind == PASSWORD
         is_secret = is_assigned_secret(kind, match["quoted"], is_literal=is_literal)
         return match.span("quoted") if is_secret else None, 0
     start, reached = match.span("bare")
@@ -107,7 +127,7 @@ def _assigned(match: re.Match[str], word: re.Match[str], kind: str, name: str) -
     elif link in (":", "="):
         indent = text[max(0, word.start() - 40) : word.start()].rpartition("\n")[2]
         is_literal = ends_line and kind == PASSWORD and not indent.strip(" \t-+#") and "self." not in name
-    elif link == ">" and text.startswith("</", end):
+    elif (link == ">" and text.startswith("</", end)) or link == ":-" or previous in _SETS_A_VARIABLE:
         is_literal = True
     elif not (is_literal := not link and word[0][:2] == "--" and kind == PASSWORD and len(value) > 7):
         return None, reached if link else 0

@@ -65,6 +65,10 @@ _RULES = [
         rf"{_SAME_COMMAND}-[pP] ?(?!\d+\b){_VALUE}",
     ),
     (["redis-cli ", "ldap"], rf"(?:redis-cli {_SAME_COMMAND}-a|ldap[a-z]{{3,6}} {_SAME_COMMAND}-w) {_VALUE}"),
+    (
+        ["convertto-securestring"],
+        rf"(?i:ConvertTo-SecureString(?: -AsPlainText| -Force| -String)*+) {_VALUE}",
+    ),
     (["htpasswd -"], r"""htpasswd -\w{0,4}b\w{0,4} (?:\S{1,80} ){1,2}""" + _VALUE),
     (
         ["chpasswd", "-stdin", "sudo -s"],

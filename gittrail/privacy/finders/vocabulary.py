@@ -45,7 +45,7 @@ _FACTS = set(
     version method error format prefix
     """.split()
 )
-CARRIERS = {"value", "default", "string", "str", "secretstr", "bytes", "is", "by", "to"}
+CARRIERS = {"value", "parametervalue", "default", "string", "str", "secretstr", "bytes", "is", "by", "to"}
 """Words that stand between a name and its value."""
 
 
