@@ -76,6 +76,12 @@ def test_why_lists_what_was_tried_in_a_file_or_folder(repo, tmp_path):
         ),
         (PERSON, "Work\n\nAssisted-by: Ann Other <ann@example.invalid>", None),
         (PERSON, "Work\n\nGenerated-by: protoc", None),
+        (PERSON, "Work\n\nAssisted-by: none", None),
+        (PERSON, "Work\n\nAssisted-by: Ann Other", None),
+        (PERSON, "Work\n\nAssisted-by: GitHub Copilot", "copilot"),
+        (PERSON, "Work\n\nAssisted-by: Newtool:model-2 sparse", "newtool"),
+        (PERSON, "Work\n\nGenerated-by: ChatGPT 5", "chatgpt"),
+        (PERSON, "Work\n\nCo-authored-by: x <1+factory-droid[bot]@users.noreply.github.com>", "droid"),
         (PERSON, "Stop mailing noreply@anthropic.com", None),
     ],
 )

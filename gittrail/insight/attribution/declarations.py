@@ -14,14 +14,22 @@ _ADDRESSES = {
     "amp": r"@ampcode\.com",
     "opencode": r"noreply@opencode\.ai|opencode-agent\[bot\]",
     "openhands": r"openhands@all-hands\.dev",
+    "droid": r"factory-droid\[bot\]",
+    "qwen": r"qwen-coder@alibabacloud\.com",
+    "warp": r"agent@warp\.dev",
+    "junie": r"\bjunie@jetbrains\.com",
+    "crush": r"\bcrush@charm\.land",
 }
 """Not names alone: Claude, Jules and Devin are people's names too."""
 _CREDIT = re.compile(
     r"^[ \t]*(co-authored|assisted|generated)-(?:by|with): *(.+)$", re.IGNORECASE | re.MULTILINE
 )
 _FOOTER = re.compile(
-    r"^\W*(?:generated with|made[- ]with:?) \[?(claude|codex|cursor|opencode)\b", re.IGNORECASE | re.MULTILINE
+    r"^[^\w\n]*(?:generated with|made[- ]with:?) \[?(claude|codex|cursor|opencode)\b",
+    re.IGNORECASE | re.MULTILINE,
 )
+_TOOL = re.compile(rf"\b({'|'.join(_ADDRESSES)}|windsurf|chatgpt|gpt|llm|ai)\b", re.IGNORECASE)
+_TOOL_AND_MODEL = re.compile(r"^([\w.-]+):\w")
 _AGENT = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _ADDRESSES.items()), re.IGNORECASE)
 
 
@@ -30,10 +38,11 @@ def declared_agent(author: str, message: str) -> str | None:
     credits = _CREDIT.findall(message)
     if found := _AGENT.search("\n".join([author, *(who for _, who in credits)])):
         return found.lastgroup
-    # `Assisted-by: Claude:claude-opus-5` names a tool first. `Generated-by` may name a compiler as well.
+    # `Generated-by` may name a compiler, and `Assisted-by` a person, a linter or "none".
     for kind, who in credits:
-        tool = "" if "@" in who or kind.lower() == "co-authored" else re.split(r"[^\w.-]", who)[0].lower()
-        if tool in _ADDRESSES or (tool and kind.lower() == "assisted"):
-            return tool
+        if "@" not in who and kind.lower() != "co-authored":
+            tool = _TOOL.search(who) or (kind.lower() == "assisted" and _TOOL_AND_MODEL.match(who))
+            if tool:
+                return tool[1].lower()
     footer = _FOOTER.search(message)
     return footer[1].lower() if footer else None
