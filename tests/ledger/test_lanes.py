@@ -113,6 +113,24 @@ def test_settings_replace_the_history_and_a_branch_can_only_lower_them(repo):
     assert lanes_for(repo, 50, 51) == "AB"
 
 
+@pytest.mark.parametrize(
+    ("path", "left", "expected"),
+    [
+        ("tests/test_a.py", 2, {"deleted_tests": "B"}),
+        ("tests/test_a.py", 3, {}),
+        ("shop/tests.py", 0, {"deleted_tests": "B"}),
+        ("Shop.Tests/Cart.cs", 0, {"deleted_tests": "B"}),
+        ("features/cart.feature", 0, {"deleted_tests": "B"}),
+        (".gittrail-signers", 3, {"rule_file": "C"}),
+    ],
+)
+def test_a_file_that_only_loses_lines(repo, path, left, expected):
+    on_main(repo, {path: lines(4, "a")})
+    op = begin(repo).invocation_id
+    repo.write(path, lines(left, "a"))
+    assert fired(finish(repo, op).decision) == expected
+
+
 def test_ci_files_deleted_tests_and_failed_checks_are_never_lane_a(repo):
     on_main(repo, {f"tests/test_{name}.py": lines(2, name) for name in "abc"})
     assert fired(finish(repo, begin(repo).invocation_id, PIPELINE).decision) == {"ci_file": "B"}
@@ -209,7 +227,7 @@ def test_a_range_names_the_files_to_read_first_under_the_bases_rules(repo):
         "update-ref", "refs/heads/main", repo.git("commit-tree", "main^{tree}", "-p", "main", "-m", "More")
     )
     found = judged(repo)
-    assert (found.lane, found.files, found.reasons[-1]) == ("C", 8, "deletes the tests in tests/test_a.py")
+    assert (found.lane, found.files, found.reasons[-1]) == ("C", 8, "deletes test code in tests/test_a.py")
     assert [(each["path"], each["why"]) for each in found.look_first] == [
         ("a.sql", "a critical path"),
         (".gittrail.toml", "rules that judge the work"),

@@ -276,6 +276,17 @@ def test_jacoco(tmp_path):
     assert totals(tmp_path, "coverage", report) == {"lines": 4, "covered": 2}
 
 
+@pytest.mark.parametrize(
+    "report",
+    [
+        '<testsuite><testcase name="a"/><error message="No database"/></testsuite>',
+        '<testsuites errors="1"><testsuite><testcase name="a"/></testsuite></testsuites>',
+    ],
+)
+def test_a_fault_outside_any_case_is_a_failure(tmp_path, report):
+    assert totals(tmp_path, "junit", report) == {"passed": 1, "failed": 1, "skipped": 0}
+
+
 def test_googletest_and_ctest_give_results_in_attributes(tmp_path):
     said = ['status="run" result="completed"', 'status="notrun"', 'result="suppressed"', 'status="fail"']
     report = "".join(f'<testcase name="t" {each}/>' for each in said)

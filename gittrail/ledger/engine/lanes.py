@@ -23,6 +23,7 @@ LANE_ASKS = {
     "B": "Read the files that are listed first, and see that the checks passed.",
     "C": "Have a person who knows this code read all of it.",
 }
+_SHORTEST_TEST = 2
 
 
 def constraint(rule: str, lane: Lane, detail: str) -> Constraint:
@@ -94,7 +95,7 @@ def work_constraints(facts: TraceFacts, settings: RuleSet) -> list[Constraint]:
     if (lines := lines_changed(changes)) > settings["slice_lines"]:
         found.append(constraint("many_lines", "B", f"{lines} lines, more than {settings['slice_lines']}"))
     if gone := deleted_tests(changes):
-        found.append(constraint("deleted_tests", "B", f"deletes the tests in {some(gone)}"))
+        found.append(constraint("deleted_tests", "B", f"deletes test code in {some(gone)}"))
     if unread := [each["path"] for each in changes if each.get("unread") and is_source(each["path"])]:
         found.append(constraint("unmeasured", "B", f"too large to measure: {some(unread)}"))
     if facts["file_count"] > len(changes):
@@ -112,7 +113,12 @@ def lines_changed(changes: Iterable[FileCount]) -> int:
 
 
 def deleted_tests(changes: Sequence[FileCount]) -> list[str]:
-    """A test that was renamed to something that is no test counts too."""
-    kept = {change.get("from") for change in changes if is_test(change["path"])}
-    gone = (change["path"] for change in changes if change["status"] == "D")
-    return [path for path in gone if is_test(path) and path not in kept]
+    """Also a file that was renamed to something that is no test, or that lost lines and gained none."""
+    tests = [change for change in changes if is_test(change["path"])]
+    kept = {change.get("from") for change in tests}
+    return [
+        change["path"]
+        for change in tests
+        if change["path"] not in kept
+        and (change["status"] == "D" or (change["removed"] >= _SHORTEST_TEST and not change["added"]))
+    ]

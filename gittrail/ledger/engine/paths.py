@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from gittrail.base.layout import SIGNERS_FILE
 from gittrail.config.settings import SETTINGS_FILE
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
 CODEOWNERS_FILES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
-_RULE_FILES = (SETTINGS_FILE, *CODEOWNERS_FILES)
+_RULE_FILES = (SETTINGS_FILE, SIGNERS_FILE, *CODEOWNERS_FILES)
 _RULE_FOLDERS = (".kittify/profiles/", ".kittify/glossaries/", ".kittify/charter/")
 _TEST_FOLDERS = frozenset(("test", "tests", "testing", "__tests__", "spec", "e2e", "testdata"))
 _PROSE_FOLDERS = ("docs/", "doc/", "kitty-specs/")
@@ -21,7 +22,7 @@ _CI_PLACES = (
     *(f".{forge}/workflows/" for forge in ("github", "gitea", "forgejo")),
     *(".github/actions/", ".gitlab/ci/", ".circleci/", ".buildkite/", ".woodpecker"),
     *(".gitlab-ci.", ".travis.", ".drone.", ".cirrus.", ".appveyor.", "appveyor."),
-    *("azure-pipelines", "bitbucket-pipelines.", "Jenkinsfile"),
+    *("azure-pipelines", "bitbucket-pipelines.", "Jenkinsfile", "cloudbuild.", "buildspec."),
 )
 _NO_SOURCE_FOLDERS = frozenset(
     ("doc", "docs", "example", "examples", "vendor", "third_party", "node_modules", "dist")
@@ -62,8 +63,10 @@ def is_test(path: str) -> bool:
     *folders, name = path.split("/")
     return (
         not _TEST_FOLDERS.isdisjoint(folders)
-        or name.startswith(("test_", "conftest."))
-        or any(mark in name for mark in ("_test.", ".test.", "_spec.", ".spec.", "Test.", "Tests."))
+        or any(folder.endswith(("Tests", ".Test")) for folder in folders)
+        or name.startswith(("test_", "conftest.", "tests."))
+        or name.endswith((".feature", ".t", ".bats"))
+        or any(mark in name for mark in ("_test.", ".test.", "_spec.", ".spec.", ".cy.", "Test.", "Tests."))
     )
 
 

@@ -105,9 +105,16 @@ def _junit(content: bytes) -> tuple[dict[str, int], list[str]]:
         if failed:
             failures.append(".".join(filter(None, (case.classname, case.name)))[:200])
     # A suite that could not start has no case to carry its error.
-    suites = (suite for suite in root.iter("testsuite") if suite.find("testsuite") is None)
-    declared = sum(int(suite.get(key) or 0) for suite in suites for key in ("failures", "errors"))
-    return counts | {"failed": counts["failed"] or declared}, failures
+    return counts | {"failed": counts["failed"] or _failures_declared(root)}, failures
+
+
+def _failures_declared(root: "Element") -> int:
+    def counted(suite: "Element") -> int:
+        return sum(int(suite.get(key) or 0) for key in ("failures", "errors"))
+
+    innermost = (suite for suite in root.iter("testsuite") if suite.find("testsuite") is None)
+    listed = sum(each.tag in ("failure", "error") for each in root.iter())
+    return max(sum(map(counted, innermost)), counted(root), listed)
 
 
 def _coverage(content: bytes) -> Iterator[tuple[tuple[str, int], bool]]:
