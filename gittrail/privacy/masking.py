@@ -16,7 +16,8 @@ _USER = r"\w(?:[\w.-]{0,60}\w)?"
 _ANYONES_HOME = (
     rf"(?:(?:/var|/usr|/export)?/home/|/Users/|\\\\wsl[$.\w]{{1,10}}\\[\w.-]{{1,40}}\\home\\){_USER}"
     # Windows, also as Git Bash, Cygwin and WSL spell it. A name there may be of two words.
-    rf"|(?:(?:/mnt|/cygdrive)?/[a-z]|[A-Za-z]:)[\\/]{{1,2}}[Uu]sers[\\/]{{1,2}}{_USER}(?: [A-Z]\w{{1,30}}(?=[\\/]))?"
+    rf"|(?:(?:/mnt|/cygdrive)?/[a-z]|[A-Za-z]:)[\\/]{{1,2}}[Uu]sers[\\/]{{1,2}}{_USER}"
+    r"(?: [A-Z]\w{1,30}(?=[\\/]))?"
 )
 
 Finder = Callable[[str], Iterable[Span]]
