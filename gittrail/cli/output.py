@@ -59,9 +59,8 @@ def print_fields(fields: Mapping[str, object]) -> None:
         items = value if isinstance(value, list) else [] if value in (None, "") else [value]
         lines = [line for item in items for line in str(item).split("\n")]
         for number, line in enumerate(lines):
-            sys.stdout.write(
-                f"{_styled(sys.stdout, ('' if number else name).ljust(width), 'cyan')}{clean(line)}\n"
-            )
+            label = _styled(sys.stdout, ("" if number else name).ljust(width), "cyan")
+            sys.stdout.write(f"{label}{clean(line)}\n")
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

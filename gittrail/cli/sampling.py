@@ -26,14 +26,10 @@ def person_is_present() -> bool:
 def ask_after_close(trace_id: str) -> None:
     """The Op is closed already, so silence or an interrupt only leaves the question for `trace review`."""
     with suppress(TimeoutError, KeyboardInterrupt, EOFError):
-        if (
-            person_is_present()
-            and ask_for_label(
-                Workspace.discover(), trace_id, "another key leaves it for later", _PATIENCE_SECONDS
-            )
-            in _KEYS
-        ):
-            return
+        if person_is_present():
+            others = "another key leaves it for later"
+            if ask_for_label(Workspace.discover(), trace_id, others, _PATIENCE_SECONDS) in _KEYS:
+                return
     note("This Op was sampled. Label it with `gittrail trace review`.", label="sample", colour="cyan")
 
 

@@ -17,19 +17,8 @@ _FREE_TEXT = {
     *("request_text", "text", "prompt", "goal", "summary", "reason", "why", "what", "note", "justification"),
     *("detail", "failures", "message", "error", "problem", "conflicts", "surface", "term", "definition"),
     *("line", "program", "subcommand", "flags", "names", "ref", "evidence_ref", "spec", "branch", "session"),
-    *(
-        "path",
-        "paths",
-        "from",
-        "dirty",
-        "dirty_before",
-        "unlisted",
-        "actor",
-        "who",
-        "name",
-        "email",
-        "reviewers",
-    ),
+    *("path", "paths", "from", "dirty", "dirty_before", "unlisted"),
+    *("actor", "who", "name", "email", "reviewers"),
     *("profile", "profile_id", "requested_profile", "action", "model", "model_id", "mission_id", "wp_id"),
 }
 # Under any other key, so is whatever does not look like our own data: hashes, times, ranges, ids, choices.

@@ -73,9 +73,8 @@ class KeptFile:
         if listing is None:
             raise _unusable(file, "is in a later format", "Upgrade gittrail.")
         self._listing = listing
-        signer = self.signer_among(
-            Signers(listing.trail, listing.values("signer") + listing.values("outgoing"))
-        )
+        lines = listing.values("signer") + listing.values("outgoing")
+        signer = self.signer_among(Signers(listing.trail, lines))
         if signer is None:
             raise _unusable(
                 file, "was edited after it was signed, or is signed by no maintainer that it lists"

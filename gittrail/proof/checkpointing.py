@@ -80,9 +80,8 @@ def make_checkpoint(workspace: Workspace, request: CheckpointRequest) -> NewChec
         )
     made = max(now(), kept.made + timedelta(microseconds=1)) if kept else now()  # Whatever the clocks say.
     listing = checkpoint.listing(signer, made, commit)
-    warnings = _write(
-        joined(*signed(listing, key, signer, patience_for(request.interactive))), output, copies
-    )
+    content, signature = signed(listing, key, signer, patience_for(request.interactive))
+    warnings = _write(joined(content, signature), output, copies)
     summary = described(output, checkpoint, signer, made)
     if kept:
         return NewCheckpoint(summary, commit, kept.described, changes, warnings)

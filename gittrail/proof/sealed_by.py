@@ -63,9 +63,8 @@ def _checked(
         with suppress(OSError):
             digests[path] = sha256(stored.read(path, MAX_RECORD_BYTES)).hexdigest()
     # Each signature takes a process, and a report may rest on thousands. The gate never reads this.
-    known = set(
-        (files.read_if_present(workspace.cache_dir, _VERIFIED) or b"").decode(errors="replace").split()
-    )
+    cached = files.read_if_present(workspace.cache_dir, _VERIFIED) or b""
+    known = set(cached.decode(errors="replace").split())
     verified = set(known)
     signers = Signers.at(repo, primary.tips[0] if primary else None)
     sealed = Seals(repo, signers, blob_ids(entries.items()), verified).covering(digests)

@@ -52,11 +52,8 @@ def seal_branch(workspace: Workspace, typed_key: str | None, *, whole: bool, int
 def seal_own_records(workspace: Workspace) -> None:
     """Adds a seal to the commit being made, for a listed signer whose commits are SSH-signed anyway."""
     repo = workspace.repo
-    if not (
-        repo.config_flag("commit.gpgsign")
-        and repo.config("gpg.format") == "ssh"
-        and repo.config("user.signingkey")
-    ):
+    signs_with_ssh = repo.config_flag("commit.gpgsign") and repo.config("gpg.format") == "ssh"
+    if not (signs_with_ssh and repo.config("user.signingkey")):
         return
     key, (tip, base) = own_key(workspace), _primary_and_base(workspace)
     signers = Signers.at(repo, tip)
@@ -74,9 +71,8 @@ def seal_own_records(workspace: Workspace) -> None:
         if any(sha256(copy).hexdigest() == digests[path] for copy in copies)
     }
     if own:
-        stage_in_commit(
-            repo, store_files(repo, write_signed(workspace, SEAL, signers, key, own, HOOK_SECONDS))
-        )
+        written = write_signed(workspace, SEAL, signers, key, own, HOOK_SECONDS)
+        stage_in_commit(repo, store_files(repo, written))
 
 
 def write_signed(

@@ -112,12 +112,11 @@ def _walk(top: Path) -> tuple[list[str], list[str]]:
     for folder in waiting:
         with os.scandir(top / folder) as entries:
             for entry in entries:
+                path = f"{folder}/{entry.name}"
                 if entry.is_file(follow_symlinks=False):
-                    regular.append(f"{folder}/{entry.name}")
+                    regular.append(path)
                 else:
-                    (waiting if entry.is_dir(follow_symlinks=False) else irregular).append(
-                        f"{folder}/{entry.name}"
-                    )
+                    (waiting if entry.is_dir(follow_symlinks=False) else irregular).append(path)
     return regular, irregular
 
 

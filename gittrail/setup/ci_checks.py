@@ -59,13 +59,10 @@ def unchecked_providers(workspace: Workspace) -> list[str]:
 
 def can_install(workspace: Workspace, name: str, source: ProgramSource | None) -> bool:
     """GitHub takes an Action only from itself."""
-    return source is not None and (
-        name != "github"
-        or (
-            source.repository.path.count("/") == 1
-            and source.repository.host in ("github.com", _origin_host(workspace))
-        )
-    )
+    if source is None or name != "github":
+        return source is not None
+    host, path = source.repository
+    return path.count("/") == 1 and host in ("github.com", _origin_host(workspace))
 
 
 def plan_check(workspace: Workspace, name: str, source: ProgramSource | None) -> CiPlan:

@@ -54,9 +54,7 @@ def renew_push_hook(workspace: Workspace) -> bool:
     """Replaces a pre-push hook of release 0.1.0 that stands in the way of Git LFS. Returns whether it did."""
     folder = hooks_folder(workspace.repo)
     shim = _our_shim(folder, "pre-push")
-    if shim is None or any(
-        re.search("git[ -]lfs", read_script(file)) for file in (shim, _earlier(folder, "pre-push"))
-    ):
+    if shim is None or re.search("git[ -]lfs", read_script(shim) + read_script(_earlier(folder, "pre-push"))):
         return False
     _write_shim(shim, "pre-push")
     return True

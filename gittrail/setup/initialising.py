@@ -102,20 +102,8 @@ def initialise(
     before = files.read_if_present(workspace.top, SETTINGS_FILE)
     workspace.parsed_settings.strict()
     wired, notices, steps = _wire(workspace, wiring or Wiring(), source)
-    with edited_settings(workspace) as settings:
-        notices += _first_settings(workspace, settings, name) if before is None else []
-        if settings.get("primary") != name:
-            settings["primary"] = name
-        if (trunk or (before is None and not remotes(workspace.repo))) and (
-            workspace.settings.commit.protected != ()
-        ):
-            settings.setdefault("commit", {})["protected"] = []
-        linted = _uses_commitlint(workspace)
-        if linted and "subject" not in settings.get("commit", {}):
-            settings.setdefault("commit", {})["subject"] = _CONVENTIONAL_SUBJECT
-            notices.append(_COMMITLINT_NOTICE)
+    notices += _write_settings(workspace, name, is_new=before is None, trunk=trunk)
     changed = [SETTINGS_FILE] if files.read_if_present(workspace.top, SETTINGS_FILE) != before else []
-
     workspace = workspace.refreshed()
     changed += [*add_missing_lines(workspace), *wired]
     hooks = install_hooks(workspace)
@@ -141,7 +129,7 @@ def initialise(
         hooks,
         _exclusions(workspace),
         notices,
-        "chore: set up gittrail" if linted else "Set up gittrail",
+        "chore: set up gittrail" if _uses_commitlint(workspace) else "Set up gittrail",
         steps,
         recent_history(workspace.repo),
     )
@@ -201,6 +189,21 @@ def _primary_name(workspace: Workspace, asked: str | None) -> str:
         hint="Name it: gittrail init --primary BRANCH",
         code="primary_unresolved",
     )
+
+
+def _write_settings(workspace: Workspace, primary: str, *, is_new: bool, trunk: bool) -> list[str]:
+    """Returns notices on what it chose."""
+    with edited_settings(workspace) as settings:
+        notices = _first_settings(workspace, settings, primary) if is_new else []
+        if settings.get("primary") != primary:
+            settings["primary"] = primary
+        commits_anywhere = trunk or (is_new and not remotes(workspace.repo))
+        if commits_anywhere and workspace.settings.commit.protected != ():
+            settings.setdefault("commit", {})["protected"] = []
+        if _uses_commitlint(workspace) and "subject" not in settings.get("commit", {}):
+            settings.setdefault("commit", {})["subject"] = _CONVENTIONAL_SUBJECT
+            notices.append(_COMMITLINT_NOTICE)
+    return notices
 
 
 def _first_settings(workspace: Workspace, settings: TOMLDocument, name: str) -> list[str]:

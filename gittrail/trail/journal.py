@@ -23,6 +23,7 @@ OPEN_OPS = "open"
 """The kind of note that each Op has from its open to its close."""
 MAIN_CHECKOUT = "main"
 KEPT_DAYS = 90
+_IN_WORK_TREE = f"{WORKING_DATA_DIR}/gittrail"
 
 
 class Copy(NamedTuple):
@@ -35,7 +36,7 @@ class Journal:
     def __init__(self, repo: Repo) -> None:
         self.checkout = MAIN_CHECKOUT if repo.git_dir == repo.common_dir else f"worktree-{repo.git_dir.name}"
         # Agent sandboxes make the git directory read-only, so there is a second place in the work tree.
-        self._places = ((repo.common_dir, "gittrail"), (repo.top, f"{WORKING_DATA_DIR}/gittrail"))
+        self._places = ((repo.common_dir, "gittrail"), (repo.top, _IN_WORK_TREE))
         self._folders = [root / name for root, name in self._places]
         self._repo = repo
 
@@ -153,8 +154,8 @@ class Journal:
 
     @cached_property
     def _came_with_clone(self) -> bool:
-        """Tracked files in the work tree's place could forge lost records and notes."""
-        return is_shipped(self._repo, self._places[1][1])
+        """Whether git tracks files in the work tree's place. Those could forge lost records and notes."""
+        return is_shipped(self._repo, _IN_WORK_TREE)
 
     def _notes(self, kind: str) -> str:
         return f"notes/{self.checkout}/{kind}"

@@ -69,7 +69,7 @@ class TrailFiles:
         return (blob and blob.content) or b""
 
     def _twin(self, path: str, oid: str) -> bytes | None:
-        """The checked-out file, if it is that blob. To hash it costs less than to have git unpack it."""
+        """The checked-out file, if it is that blob. Hashing it costs less than having git unpack the blob."""
         try:
             content = read_plain(self._top + path, _LARGEST_TWIN)
         except OSError:

@@ -12,6 +12,7 @@ from gittrail.privacy.commands import command_names, simple_commands
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
+    from typing import Literal
 
     from gittrail.capture.observing.observations import Effect, ShellStep
     from gittrail.privacy.policy import Privacy
@@ -77,8 +78,7 @@ class ShellLine:
         for position, (words, _) in enumerate(self._commands[:_MOST_STEPS]):
             kept = privacy.commands != "none" and not privacy.problem
             names = list(map(privacy.name, command_names(words))) if kept else []
-            step: ShellStep = {"names": names, "shows": "never"}
-            self._set_shows(step, position)
+            step: ShellStep = {"names": names, "shows": self._shows(position)}
             if words[0] in ("cd", "pushd"):
                 folder = _entered(folder, words[-1])
             if self._effects[position] == "tests" and not runs_no_test(run := launched(words)):
@@ -98,14 +98,15 @@ class ShellLine:
             steps.append(step)
         return steps
 
-    def _set_shows(self, step: ShellStep, position: int) -> None:
+    def _shows(self, position: int) -> Literal["always", "success", "never"]:
+        """When the exit status of the whole line is also that of this command."""
         joins = ["", *(join for _, join in self._commands)]
         if joins[position] == "||" or not set(joins[position + 1 :]) <= {"&&", ""}:
-            return
+            return "never"
         # If the line fails, the last command did, unless one before it could fail first.
         start = max(at for at in range(position + 1) if joins[at] not in ("&&", "|"))
         reached = all(effect == "reads" for effect in self._effects[start:position])
-        step["shows"] = "always" if reached and position == len(self._commands) - 1 else "success"
+        return "always" if reached and position == len(self._commands) - 1 else "success"
 
     def _guards_commit(self, position: int) -> bool:
         joins = ["", *(join for _, join in self._commands)]

@@ -107,6 +107,7 @@ def _is_stale(run: CommandRun, changed: int) -> bool:
 
 
 def _is_news(tested: Tested, op: Op, recent: list[Op]) -> bool:
+    """Whether the result should replace what the Op's record says of its checks."""
     row = op.row()
     known, known_at = row["checks"], row["checked_at"] or ""
     if tested.ended < known_at:  # Its turn has ended after a later one.

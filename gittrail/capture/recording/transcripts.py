@@ -81,18 +81,15 @@ class Told:
             read = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
             return body.text("id") or object(), _usage(usage, read, ("output_tokens",), read[-1])
         elif kind == "token_count" and (info := body.table("info")).values:  # Codex
-            total, usage = (
-                info.table("total_token_usage").number("total_tokens"),
-                info.table("last_token_usage"),
-            )
+            total = info.table("total_token_usage").number("total_tokens")
+            usage = info.table("last_token_usage")
             return total, _usage(usage, ("input_tokens",), ("output_tokens",), "cached_input_tokens")
         elif kind == "item_completed" and (status := body.table("item").number("exit_code")) is not None:
             self.statuses[body.table("item").text("id") or ""] = status
         elif kind == "gemini":
             self._answered(row.label("model"), None)
-            return row.text("id"), _usage(
-                row.table("tokens"), ("input", "tool"), ("output", "thoughts"), "cached"
-            )
+            usage = row.table("tokens")
+            return row.text("id"), _usage(usage, ("input", "tool"), ("output", "thoughts"), "cached")
         elif kind == "assistant.message" and not row.get("agentId"):  # Copilot
             self._answered(body.label("model"), body.text("content"))
         elif kind == "message" and body.text("role") == "assistant":  # Droid
@@ -100,9 +97,8 @@ class Told:
         elif kind == "message" and body.text("visibility") == "user_only":
             self.failed |= "Error: " in _words(body)
         elif kind == "session.usage_record":
-            return row.text("id"), _usage(
-                body.table("usage"), ("inputTokens",), ("outputTokens",), "cacheReadTokens"
-            )
+            usage = body.table("usage")
+            return row.text("id"), _usage(usage, ("inputTokens",), ("outputTokens",), "cacheReadTokens")
         return None
 
     def _answered(self, model: str | None, message: str | None) -> None:

@@ -27,10 +27,7 @@ def unfinished_turns(workspace: Workspace) -> list[UnfinishedTurn]:
 
 def abandon_unfinished_turns(workspace: Workspace) -> list[str]:
     with fold_journal(workspace) as folded:
-        ids = record_each(
-            folded,
-            [turn for turn in folded.unsettled() if not turn.is_run_by(*detect_caller())],
-            folded.finish,
-        )
+        others = [turn for turn in folded.unsettled() if not turn.is_run_by(*detect_caller())]
+        ids = record_each(folded, others, folded.finish)
         tidy(folded)
     return ids

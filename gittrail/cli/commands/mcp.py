@@ -15,7 +15,8 @@ from gittrail.trail.workspace import Workspace
 def command(folder: Path | None, as_json: bool) -> None:
     """Serve the trail to an MCP client, over stdin and stdout.
 
-    The tools are open, close, list, show, why, gate, audit, review and trace. It needs the `mcp` extra.
+    The tools are open, close, list, show, why, lines, gate, audit, review and trace.
+    It needs the `mcp` extra.
     """
     if find_spec("mcp") is None:
         raise CannotCheckError(

@@ -71,10 +71,8 @@ def command(
     elif revoke is not None:
         changed = membership.revoke_key(workspace, revoke, checkpoint, key, interactive=interactive)
     else:
-        _print_seal(
-            seal_and_commit(workspace, key, whole=whole, commit=not no_commit, interactive=interactive),
-            as_json,
-        )
+        sealed = seal_and_commit(workspace, key, whole=whole, commit=not no_commit, interactive=interactive)
+        _print_seal(sealed, as_json)
         return
     _print_signers(changed, as_json)
 

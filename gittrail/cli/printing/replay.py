@@ -131,15 +131,12 @@ def _case(row: ReplayRow | NotReplayed) -> Sequence[object]:
     if "reason" in row:
         return row["trace_id"][:26], row["result"], "-", "-", row["reason"]
     if row["result"] == "same":
-        lane, why = (
-            f"Lane {row['after']['lane']}",
-            one_line(row["reasons"][0], 60 if sys.stdout.isatty() else 200),
-        )
+        lane = f"Lane {row['after']['lane']}"
+        why = one_line(row["reasons"][0], 60 if sys.stdout.isatty() else 200)
         return row["trace_id"][:26], "same", lane, why, one_line(row["request_text"], 100)
     moves = [f"{each['field']} {_shown(each['before'])} -> {_shown(each['after'])}" for each in row["delta"]]
-    result = row["result"] + (
-        " (proxy)" if row["result"] != "changed" and row["label"] and row["label"]["proxy"] else ""
-    )
+    by_proxy = row["result"] != "changed" and row["label"] and row["label"]["proxy"]
+    result = f"{row['result']} (proxy)" if by_proxy else row["result"]
     main = [move for move in moves if ":" not in move.partition(" ")[0]] or moves
     change, rules = ", ".join(main), ", ".join(row["rules"])
     if sys.stdout.isatty():

@@ -66,12 +66,8 @@ def failed_without_override(op: Op) -> bool:
 
 class _Coverage:
     def __init__(self, sources: Sources, head: str, brought: list[str], settings: RequireOpsSettings) -> None:
-        self._sources, self._mask, self._base, self._head = (
-            sources,
-            sources.workspace.privacy.shown,
-            sources.base,
-            head,
-        )
+        self._sources, self._base, self._head = sources, sources.base, head
+        self._mask = sources.workspace.privacy.shown
         self._attributor = Attributor(sources)
         self._exemptions = Exemptions(self._attributor, settings)
         self._brought = set(filter(sources.reader.has, brought))

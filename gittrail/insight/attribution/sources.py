@@ -121,9 +121,8 @@ class Sources:
     def versions(self, path: str) -> list[FileVersion]:
         """Newest first."""
         if path not in self._versions and self.tip:
-            self._versions[path] = file_versions(self.repo, self.base, self.tip, [literal(path)]).get(
-                path, []
-            )
+            found = file_versions(self.repo, self.base, self.tip, [literal(path)])
+            self._versions[path] = found.get(path, [])
         return self._versions.get(path, [])
 
     @cached_property

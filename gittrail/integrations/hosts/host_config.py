@@ -69,9 +69,8 @@ class HostConfig:
 
     def is_switched_off(self) -> bool:
         config = self._parse(self.text)
-        disabled = config.get("disableAllHooks", "hooksDisabled") or config.table("hooks").get(
-            "hooksDisabled"
-        )
+        hooks = config.table("hooks")
+        disabled = config.get("disableAllHooks", "hooksDisabled") or hooks.get("hooksDisabled")
         return disabled is True or config.table("hooksConfig").get("enabled") is False
 
     def _wanted(self) -> dict[str, Mapping[str, object]]:

@@ -41,11 +41,8 @@ def add(text: str, parent: Location, key: str | None, value: object) -> str:
     if items:
         comma = items[-1].end
         return f"{text[:comma]},{text[comma:after_comments]}{item}{text[after_comments:]}"
-    return (
-        text[:after_comments]
-        + item
-        + (outer + text[closing:] if after_comments == opening + 1 else text[after_comments:])
-    )
+    rest = outer + text[closing:] if after_comments == opening + 1 else text[after_comments:]
+    return text[:after_comments] + item + rest
 
 
 def remove(text: str, location: Location) -> str:

@@ -148,9 +148,8 @@ def _is_used(scope: Scope, host: Host) -> bool:
     if not scope.is_user:
         return any((scope.top / sign).exists() for sign in host.signs)
     own_folders = ("hooks", "plugins", "extensions", "gittrail")
-    return next(
-        each for each in Path(scope.usual_path(host)).parents if each.name not in own_folders
-    ).is_dir()
+    hosts_home = next(each for each in Path(scope.usual_path(host)).parents if each.name not in own_folders)
+    return hosts_home.is_dir()
 
 
 def _companions(scope: Scope, host: Host) -> Plan:
