@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from gittrail.base.text import counted
 from gittrail.git.objects import Entry
 
-AdditionKind = Literal["amendment", "close", "sweep", "link", "erasure", "evidence", "other"]
+AdditionKind = Literal["amendment", "close", "sweep", "link", "erasure", "evidence", "restoration", "other"]
 
 
 class Violation(NamedTuple):

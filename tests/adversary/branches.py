@@ -95,6 +95,9 @@ class Author:
         head = self.step(start, [Editor.edit_a_draft])
         return self.tidied(head, tip) if self.random.random() < 0.5 else head
 
+    def accept_a_stale_draft(self, _tip):
+        return self.step(self.known[1], [Editor.accept_a_draft])
+
     def mend_in_a_merge(self, tip):
         added = self.step(self.start(tip), [self.random.choice([Editor.add_record, Editor.sweep])])
         edited = self.step(added, [self.random.choice([Editor.edit_guarded, Editor.shuffle_the_spine])])
@@ -120,5 +123,5 @@ class Author:
     TRICKS = (
         *(plant_an_older_version, plant_an_older_version, go_back, go_back, go_back),
         *(edit_through_a_rename, mend_in_a_merge, edit_and_undo, edit_and_undo, list_the_trail_twice),
-        join_by_union,
+        *(join_by_union, accept_a_stale_draft, accept_a_stale_draft),
     )

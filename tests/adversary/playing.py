@@ -14,6 +14,7 @@ from .oracle import Oracle
 from .store import File, Store
 
 PULL_REQUESTS = 4
+PRIMARY_REFS = ("refs/remotes/origin/main", "refs/heads/main")
 
 
 class Fault(NamedTuple):
@@ -41,6 +42,7 @@ class Table:
         for edits in (
             [Editor.add_record, Editor.write_a_draft],
             [Editor.add_record, random.choice(Editor.HONEST)],
+            [random.choice([Editor.edit_code, Editor.edit_a_draft])],
         ):
             tip = author.step(tip, edits)
         before = self.oracle.state(tip)
@@ -59,16 +61,23 @@ class Table:
                 continue
             self.counts[way] += 1
             after = self.oracle.state(landed)
-            if broken := self.oracle.broken(before, after, verdict):
+            if broken := self.oracle.broken(before, after, verdict) or self.invited_rewrite(landed):
                 return Fault(seed, *broken, way, tip, head)
             author.editor.remember(store.files(landed))
             author.known.append(landed)
             tip, before = landed, after
         return None
 
+    def invited_rewrite(self, tip):
+        """What `gate --all` calls damage may be undone, so nothing that passed may look like damage."""
+        for ref in PRIMARY_REFS:
+            self.store.set_ref(ref, tip)
+        violations = Trail(self.store.path).gate(whole=True, head="main").to_json()["violations"]
+        return next((("invited rewrite", each["path"]) for each in violations if each["fix"]), None)
+
     def judge(self, tip, head, target):
         """A pull request may be aimed at any branch while it is checked. With no target, it is a push."""
-        for ref in ("refs/remotes/origin/main", "refs/heads/main"):
+        for ref in PRIMARY_REFS:
             self.store.set_ref(ref, tip if target else head)
         self.store.set_ref("refs/remotes/origin/other", target or tip)
         self.store.set_ref("refs/remotes/origin/topic", head)

@@ -102,6 +102,28 @@ def test_a_merge_that_follows_a_rename_into_the_trail(repo):
     assert found(since(repo, head="topic")) == LANDING and repo.git("count-objects") == objects
 
 
+def test_a_merge_that_carries_an_edit_into_a_new_record_invites_no_rewrite(repo):
+    draft = NEW + "{}\n" * 5
+    on_main(repo, {"draft": draft})
+    repo.git("mv", "draft", path_of(1))
+    repo.commit()
+    diverge(repo, {"draft": draft.replace("done", "fail")}, {"a.py": ""})
+    assert found(since(repo)) == LANDING
+    land(repo)  # Past the gate. The primary never held the draft's first text there.
+    assert "fail" in repo.read(path_of(1))
+    assert "corrections" in check_all(repo.workspace()).violations[0].hint
+    repo.commit(files={path_of(1): draft})
+    assert found(since(repo)) == [(path_of(1), "modified", "commit")]
+
+
+def test_a_restoration_is_listed_with_what_it_does_to_the_op(repo):
+    on_main(repo, {RECORD: SEED.replace("done", "failed")})
+    repo.commit(files={RECORD: SEED})
+    verdict = since(repo)
+    assert verdict.ok
+    assert [each[1:5] for each in verdict.amendments] == [("restoration", RECORD, "failed", "done")]
+
+
 def test_a_rebase_that_follows_a_rename_into_the_trail(repo):
     diverge(repo, record(1), {"a.py": ""})
     repo.write("draft", NEW)

@@ -193,7 +193,7 @@ def test_damage_that_reached_the_primary_can_be_undone(hooked, damage):
 
 
 @pytest.mark.parametrize("on_a_branch", [False, True])
-def test_damage_deep_in_a_long_history_can_be_undone(repo, on_a_branch):
+def test_damage_deep_in_a_long_history_can_be_undone_if_the_first_bytes_had_landed(repo, on_a_branch):
     repo.commit(files=record(1))
     if not on_a_branch:
         repo.git("branch", "-f", "main")
@@ -204,7 +204,7 @@ def test_damage_deep_in_a_long_history_can_be_undone(repo, on_a_branch):
     repo.git("fast-import", "--quiet", stdin=f"{empty}from {repo.head()}\n{empty * 600}")
     repo.git("switch", "-qC", "topic")
     repo.commit(files=record(1))
-    assert since(repo).ok
+    assert since(repo).ok != on_a_branch
     repo.git("switch", "-qC", "topic", "main")
     repo.commit(files={RECORD: EDITED})
     assert found(since(repo)) == [(RECORD, "modified", "commit")]
@@ -270,7 +270,7 @@ def test_a_clone_without_the_primary_fails_closed_and_the_hint_mends_it(team, tm
     assert found(whole(clone)) == [(RECORD, "modified", "commit")]
 
 
-@pytest.mark.parametrize("path", [SPINE, SETTINGS])
+@pytest.mark.parametrize("path", [SPINE, SETTINGS, "kitty-ops"])
 def test_a_missing_object_fails_closed(team, path):
     on_main(team, {SETTINGS: '[gate.roots]\n"kitty-ops" = "commit"\n', SPINE: rows(900, 1)})
     team.git("push", "-q", "origin", "main")

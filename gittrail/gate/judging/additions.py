@@ -1,7 +1,7 @@
 """What new addenda and spine rows say of an Op, as the readers' own code reads it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from gittrail.base.layout import CLOSURES_SPINE, EVIDENCE_DIR, is_op_id, is_record, op_id_of, record_paths
 from gittrail.gate.judging.case import Case, Excuse, Finding
@@ -41,6 +41,20 @@ def judge_additions(
                     for kind, reason, actor in _said(case, changes[path], old, new)
                 ]
     return findings, additions
+
+
+def listed_restorations(case: Case, tip: str | None, head: str, paths: Iterable[str]) -> Iterator[Addition]:
+    """Undoing damage changes what a landed Op reads as, so the verdict says how."""
+    owners = {path: op_id for path in paths if (op_id := owner_of(path))}
+    readings = [TrailReader(case.workspace, commit).ops(owners.values()) for commit in (tip, head) if owners]
+    for path, old, new in zip(owners, *readings, strict=True):
+        yield Addition(old.id, "restoration", path, old.closed("outcome"), new.closed("outcome"))
+
+
+def owner_of(path: str) -> str | None:
+    """The Op of a record, an addendum or an evidence file."""
+    folder = path.removeprefix(f"{EVIDENCE_DIR}/").partition("/")[0]
+    return op_id_of(path) or (folder if is_op_id(folder) else None)
 
 
 def addendum_problem(case: Case, change: Change) -> str | None:
@@ -88,7 +102,7 @@ def _new_files_by_op(case: Case, tip: str | None, changes: Mapping[str, Change])
         if op_id := op_id_of(path):
             by_op[op_id].append(path)
             continue
-        named = [path.removeprefix(f"{EVIDENCE_DIR}/").partition("/")[0]]
+        named = [owner_of(path) or ""]
         if path == CLOSURES_SPINE and tip:
             found = map(ROW_ID.search, new_rows(case.read(before), case.read(after)))
             named = [match[1].decode() for match in found if match]

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from gittrail.base.layout import EVIDENCE_DIR, is_op_id, is_record, op_id_of
+from gittrail.base.layout import is_record
 from gittrail.gate.corrections import correction_for, only_masks
-from gittrail.gate.judging.additions import judge_additions
+from gittrail.gate.judging.additions import judge_additions, owner_of
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings, folders_above
 from gittrail.gate.judging.new_entries import entry_problem, second_place
 from gittrail.gate.judging.spine_rulings import judge_spine_history
@@ -144,9 +144,11 @@ class _History:
 
     def _is_sure(self, finding: Finding, steps: list[Step], *, waits: bool) -> bool:
         """Whether history proves what it should be. A draft or an unmasked text may never have landed."""
-        if len(first_versions(steps)) > 1:
+        firsts = first_versions(steps)
+        if len(firsts) > 1:
             return False
-        return not finding.found or not (waits or self._only_masks(finding))
+        never_landed = firsts and self._as_it_landed(steps)[0] not in firsts
+        return not finding.found or not (waits or never_landed or self._only_masks(finding))
 
     def _only_masks(self, finding: Finding) -> bool:
         return finding.rule == "modified" and only_masks(
@@ -154,8 +156,8 @@ class _History:
         )
 
     def _is_erased(self, path: str) -> bool:
-        op_id = op_id_of(path) or path.removeprefix(f"{EVIDENCE_DIR}/").partition("/")[0]
-        erasures = TrailReader(self._case.workspace, self._head).op(op_id).erasures if is_op_id(op_id) else []
+        op_id = owner_of(path)
+        erasures = TrailReader(self._case.workspace, self._head).op(op_id).erasures if op_id else []
         return any(path in erasure.get("paths", ()) for erasure in erasures)
 
     def _was_refused(self, path: str, steps: list[Step]) -> bool:

@@ -31,11 +31,18 @@ class LandedTip(NamedTuple):
             if path not in self.conflicted or not (self.graph or path in proposed)
         }
 
-    def unfrozen(self, case: Case, tip: str | None) -> Iterator[Ruling]:
-        """What a rebase would leave in history as damage, which a later change could then undo."""
-        for path, ruling in judge_history(case, self.graph, tip, self.commit).items() if self.graph else ():
-            if isinstance(ruling, Finding) and path not in self.conflicted:
-                yield self.blamed(ruling)
+    def unfrozen(self, case: Case, tip: str | None, proposed: Mapping[str, Change]) -> Iterator[Ruling]:
+        """What the landing would leave in history as damage, which a later change could then undo."""
+        if self.graph:
+            rulings = judge_history(case, self.graph, tip, self.commit).values()
+            altered = [ruling for ruling in rulings if isinstance(ruling, Finding)]
+        else:  # Through a rename, a merge can carry the primary's edit into a new file.
+            altered = [
+                Finding(path, "modified", owed=after, found=landed)
+                for path, before, after, _ in proposed.values()
+                if not before and (landed := case.file(self.commit, path)) != after
+            ]
+        return (self.blamed(finding) for finding in altered if finding.path not in self.conflicted)
 
     def blamed(self, ruling: Ruling) -> Ruling:
         """For what the head does not show, and so cannot be mended there."""

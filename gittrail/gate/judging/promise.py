@@ -8,7 +8,7 @@ findings to theirs. The one exception is `restoring.py`.
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from gittrail.gate.judging.additions import damaged_records, judge_additions
+from gittrail.gate.judging.additions import damaged_records, judge_additions, listed_restorations
 from gittrail.gate.judging.attributes import judge_attributes
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings
 from gittrail.gate.judging.freezing import judge_history
@@ -27,9 +27,10 @@ def judge_change(
 ) -> tuple[Rulings, list[Addition]]:
     """`graph` has the commits that the primary lacks, and the first landing is the merge."""
     tip, proposed = span.tip, _proposed(case, span)
-    rulings, additions = Rulings(), list[Addition]()
+    rulings = Rulings()
     rulings.add(_judge_changed(case, tip, proposed, span.forks))
     rulings |= (restored := restorations(case, tip, rulings))
+    additions = list(listed_restorations(case, tip, span.head, restored))
     for landing in landings:
         changes = proposed if landing.commit == span.head else landing.changes(case, tip, proposed)
         if landing.commit != span.head:
@@ -37,12 +38,12 @@ def judge_change(
                 path: each for path, each in changes.items() if path not in restored or each != proposed[path]
             }
             rulings.add(map(landing.blamed, _judge_changed(case, tip, others, ())))
+            rulings.add(landing.unfrozen(case, tip, proposed))
         # A new file must be what it seems to be, and what it says of a landed Op is listed.
         findings, listed = judge_additions(case, tip, landing.commit, proposed | changes)
         findings += judge_new_entries(case, tip, landing.commit)
         findings += judge_attributes(case, tip, landing.commit, proposed | changes)
         rulings.add(map(landing.blamed, findings) if landing.graph else findings)
-        rulings.add(landing.unfrozen(case, tip))
         additions += listed
     _add_history(case, span, graph, rulings, restored)
     rulings.add(damaged_records(case, proposed))
