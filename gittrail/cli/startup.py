@@ -55,7 +55,7 @@ def _load(library: str, stand_ins: Mapping[str, Mapping[str, object]]) -> None:
     standing = [_StandIn(name, given) for name, given in stand_ins.items() if name not in sys.modules]
     sys.modules.update({each.__name__: each for each in standing})
     try:
-        import_module(library)
+        __import__(library)
     finally:
         for each in standing:
             each.withdraw()
