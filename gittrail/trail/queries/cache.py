@@ -168,6 +168,7 @@ class OpCache:
 
     def _new(self, file: str | Path) -> sqlite3.Connection:
         database = sqlite3.connect(file, check_same_thread=False)
+        database.execute("PRAGMA page_size = 16384")
         database.execute("PRAGMA journal_mode = OFF")
         database.execute("PRAGMA secure_delete = ON")  # A deleted row may hold text that has been erased.
         database.execute("CREATE TABLE source (oid, code)")

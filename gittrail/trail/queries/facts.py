@@ -22,8 +22,8 @@ _LONGEST_SPAN = {"day": 31, "week": 183}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_TOKENS = 2**40
 """More are no real count, and their sum could overflow."""
-_TOUCHED = """id IN stale OR session IN (
-    SELECT session FROM fresh UNION SELECT session FROM kept WHERE id IN stale)"""
+_TOUCHED = """SELECT * FROM kept WHERE (id IN stale OR session IN (
+    SELECT session FROM fresh UNION SELECT session FROM kept WHERE id IN stale))"""
 """The Ops that the file is not believed on, and the rest of their sessions."""
 
 _spelled = lru_cache(maxsize=4096)(json.dumps)
@@ -139,8 +139,8 @@ class Facts:
         if not self._values and (stored := self._cache.summary(period)):
             terms = [
                 (1, map(marshal.loads, stored)),
-                (-1, _sums(select, period, f"kept WHERE {_TOUCHED}")),
-                (1, _sums(select, period, f"ops WHERE {_TOUCHED}")),
+                (-1, _sums(select, period, f"({_TOUCHED})")),
+                (1, _sums(select, period, f"({_TOUCHED} AND id NOT IN stale UNION ALL SELECT * FROM fresh)")),
             ]
         else:
             terms = [(1, _sums(select, period, f"ops WHERE {self._where}", self._values))]
