@@ -146,15 +146,10 @@ class Privacy:
 
     def _own_spans(self, text: str) -> Iterator[Span]:
         for pattern in self.patterns:
-            import regex  # Python's own engine cannot be given a time limit.
+            from gittrail.privacy.finders.own_patterns import matches
 
-            seconds = 0.01 if self.problem else 0.5 + len(text) / 2**21
             try:
-                compiled = regex.compile(pattern)
-                group = compiled.groupindex.get("secret", 0)
-                yield from (
-                    each.span(group) for each in compiled.finditer(text, timeout=seconds) if each[group]
-                )
+                yield from matches(pattern, text, 0.01 if self.problem else 0.5 + len(text) / 2**21)
             except (TimeoutError, MemoryError):
                 self.problem = self.problem or f"the [privacy] pattern {pattern!r} ran out of time"
                 yield 0, len(text)
