@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from gittrail.errors import UsageError
@@ -74,6 +75,10 @@ def find_primary(repo: Repo, configured: str | None) -> Primary | None:
 
 def current_branch(repo: Repo) -> str | None:
     """The checked-out branch's name, born or not; None when HEAD is detached."""
+    with suppress(OSError):  # The usual case costs no process. In reftable, HEAD names no file.
+        ref = os.fsdecode((repo.git_dir / "HEAD").read_bytes()).removeprefix("ref: ").removesuffix("\n")
+        if ref.startswith(_LOCAL) and (repo.common_dir / ref).read_bytes()[:4].isalnum():
+            return ref.removeprefix(_LOCAL)
     return repo.text("symbolic-ref", "-q", "HEAD", ok=(0, 1)).removeprefix(_LOCAL) or None
 
 

@@ -122,4 +122,4 @@ def _check_glossary(
         "duration_ms": round((time.perf_counter() - began) * 1000, 1),
         "error_msg": "; ".join(errors) or None,
     }
-    return scanned, workspace.privacy.values(observed)
+    return scanned, workspace.privacy.values(observed) if scanned or errors else observed
