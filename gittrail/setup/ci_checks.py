@@ -1,4 +1,4 @@
-"""Adds the gate to a project's CI, from the templates in `hooks/`."""
+"""Fills in the templates in `hooks/`, and adds the gate to a project's CI."""
 
 import os
 import re
@@ -39,6 +39,13 @@ CI_PROVIDERS = {
     ),
 }
 
+TEMPLATES = {
+    "sweep": "github/sweep.yml",
+    "copilot": "github/copilot-setup-steps.yml",
+    "pre-commit": "pre-commit-config.yaml",
+    "sandbox": "sandbox.sh",
+}
+
 
 class CiPlan(NamedTuple):
     files: dict[str, str]
@@ -70,10 +77,33 @@ def plan_check(workspace: Workspace, name: str, source: ProgramSource | None) ->
         raise UsageError(f"'{name}' is not a known CI.", hint=f"Use one of: {', '.join(CI_PROVIDERS)}.")
     if _has_check(workspace, provider):
         return CiPlan({}, [])
+    source = _usable(workspace, name, source, f"--ci {name}")
+    job = _filled(f"{name}/gate.yml", source)
+    if name == "github":
+        return CiPlan({provider.file: job}, [provider.last_step])
+    job = job.replace("  variables:\n", f"  variables:\n    GITTRAIL_SOURCE: {source.requirement}\n")
+    if pipeline := _including(workspace, provider.file):
+        return CiPlan({provider.file: job, _PIPELINE: pipeline}, [provider.last_step])
+    by_hand = f"In {_PIPELINE}, add `- local: {provider.file}` to the list under `include:`."
+    return CiPlan({provider.file: job}, [by_hand, provider.last_step])
+
+
+def filled_template(workspace: Workspace, name: str, source: ProgramSource | None) -> str:
+    """One that needs a secret or a place of the user's choice, and so is not written for them."""
+    file = TEMPLATES[name]
+    return _filled(file, _usable(workspace, file.partition("/")[0], source, f"--print {name}"))
+
+
+def command_with_source(name: str, option: str) -> str:
+    host = "github.com" if name == "github" else "HOST"
+    return f"gittrail init {option} --source https://{host}/OWNER/gittrail@COMMIT"
+
+
+def _usable(workspace: Workspace, name: str, source: ProgramSource | None, option: str) -> ProgramSource:
     if source is None:
         raise UsageError(
-            f"It is not known where {provider.title} can get gittrail from.",
-            hint=f"Name the repository and commit: {command_with_source(name)}",
+            "It is not known where other machines can get gittrail from.",
+            hint=f"Name the repository and commit: {command_with_source(name, option)}",
             code="source_unknown",
         )
     if not can_install(workspace, name, source):
@@ -83,21 +113,15 @@ def plan_check(workspace: Workspace, name: str, source: ProgramSource | None) ->
             hint="Fork or mirror gittrail's repository on GitHub, and name that copy as the source.",
             code="source_unknown",
         )
-    job = re.sub(r"\A(#.*\n)+", "", template(f"{name}/gate.yml"))  # Those lines say how to do this by hand.
-    if name == "github":
-        action = f"{source.repository.path}/hooks/action@{source.commit}"
-        job = job.replace("OWNER/gittrail/hooks/action@COMMIT", action)
-        return CiPlan({provider.file: job}, [provider.last_step])
-    job = job.replace("  variables:\n", f"  variables:\n    GITTRAIL_SOURCE: {source.requirement}\n")
-    if pipeline := _including(workspace, provider.file):
-        return CiPlan({provider.file: job, _PIPELINE: pipeline}, [provider.last_step])
-    by_hand = f"In {_PIPELINE}, add `- local: {provider.file}` to the list under `include:`."
-    return CiPlan({provider.file: job}, [by_hand, provider.last_step])
+    return source
 
 
-def command_with_source(name: str) -> str:
-    host = "github.com" if name == "github" else "HOST"
-    return f"gittrail init --ci {name} --source https://{host}/OWNER/gittrail@COMMIT"
+def _filled(file: str, source: ProgramSource) -> str:
+    """Without the comment at its top, which says how to get this far."""
+    host, path = source.repository
+    values = {"//HOST/": f"//{host}/", "OWNER/gittrail": path, "COMMIT": source.commit}
+    text = re.sub(r"\A(#.*\n)+", "", template(file))
+    return re.sub(r"//HOST/|OWNER/gittrail|\bCOMMIT\b", lambda found: values[found[0]], text)
 
 
 def _origin_host(workspace: Workspace) -> str:

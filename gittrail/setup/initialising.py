@@ -165,7 +165,7 @@ def _left_to_wire(workspace: Workspace, source: ProgramSource | None) -> list[st
         steps.append(f"To record agents' turns, run `gittrail agents install HOST` ({', '.join(HOSTS)}).")
     for name in unchecked_providers(workspace):
         known = can_install(workspace, name, source)
-        command = f"gittrail init --ci {name}" if known else command_with_source(name)
+        command = f"gittrail init --ci {name}" if known else command_with_source(name, f"--ci {name}")
         steps.append(f"To check the trail on {CI_PROVIDERS[name].title}, run `{command}`.")
     return steps
 

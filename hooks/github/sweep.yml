@@ -1,10 +1,9 @@
-# Closes the Ops that were left open, in one pull request a week. Forges run no merge driver, so sweeps
-# made on several branches would conflict there.
-#
-# Copy to .github/workflows/, and replace OWNER/gittrail and COMMIT as in gate.yml. The secret SWEEP_TOKEN
-# must be able to push and to open pull requests: one opened with GITHUB_TOKEN does not start the gate.
+# Goes into .github/workflows/. `gittrail init --print sweep` fills the placeholders in.
 name: gittrail sweep
 
+# Closes the Ops that were left open, in one pull request a week. Forges run no merge driver, so sweeps
+# made on several branches would conflict there. The secret SWEEP_TOKEN must be able to push and to open
+# pull requests: one opened with GITHUB_TOKEN does not start the gate.
 on:
   schedule:
     - cron: "43 4 * * 1"

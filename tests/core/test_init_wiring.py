@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 
@@ -10,6 +11,7 @@ import yaml
 
 from gittrail import __version__
 from gittrail.errors import GittrailError
+from gittrail.setup.ci_checks import filled_template
 from gittrail.setup.initialising import Wiring, initialise, offer
 from gittrail.setup.program_source import installed_source, named_source
 from tests.support import BIN, Checkout
@@ -45,6 +47,24 @@ def test_a_script_with_no_flag_wires_nothing_and_is_told_the_next_steps(shop):
     printed = shop.cli("init", "--source", SOURCE, stdin="y\ny\n").stdout
     assert "`gittrail agents install claude`" in printed and "`gittrail init --ci github`" in printed
     assert not any(".claude" in line or ".github" in line for line in shop.status())
+
+
+@pytest.mark.parametrize(
+    ("name", "filled"),
+    [
+        ("sweep", f"uses: acme/gittrail/hooks/action@{COMMIT}\n"),
+        ("copilot", f"uses: acme/gittrail/hooks/action@{COMMIT}\n"),
+        ("pre-commit", f'repo: https://github.com/acme/gittrail.git\n    rev: "{COMMIT}"\n'),
+        ("sandbox", f"pip install git+https://github.com/acme/gittrail.git@{COMMIT}\n"),
+    ],
+)
+def test_a_template_is_printed_with_no_placeholder_and_nothing_is_set_up(shop, name, filled):
+    text = shop.cli("init", "--print", name, "--source", SOURCE).stdout
+    assert filled in text and not re.search("OWNER|HOST|COMMIT", text) and not shop.status()
+    assert name == "sandbox" or yaml.safe_load(text)
+    with pytest.raises(GittrailError) as refused:
+        filled_template(shop.workspace(), name, None)
+    assert f"init --print {name} --source" in refused.value.hint
 
 
 def test_yes_wires_what_shows_and_the_result_passes_its_own_gate(shop):

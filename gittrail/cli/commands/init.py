@@ -10,7 +10,7 @@ from gittrail.cli.declare import choice, subcommand
 from gittrail.cli.output import hint, note, print_json, say
 from gittrail.cli.sampling import person_is_present
 from gittrail.insight.attribution.adoption import RecentHistory
-from gittrail.setup.ci_checks import CI_PROVIDERS
+from gittrail.setup.ci_checks import CI_PROVIDERS, TEMPLATES, filled_template
 from gittrail.setup.initialising import Initialised, Wiring, initialise, is_adopted, offer
 from gittrail.setup.program_source import installed_source, named_source
 from gittrail.trail.workspace import Workspace
@@ -27,6 +27,7 @@ from gittrail.trail.workspace import Workspace
 @click.option("--no-input", is_flag=True, help="Ask nothing, even at a terminal.")
 @click.option("--host", "hosts", type=choice(*HOSTS), multiple=True, help="Wire this agent host. Repeats.")
 @click.option("--ci", type=choice(*CI_PROVIDERS), multiple=True, help="Add the gate to this CI.")
+@click.option("--print", "template", type=choice(*TEMPLATES), help="Only print this template, filled in.")
 @click.option("--source", metavar="URL@COMMIT", help="Where CI gets gittrail. Default: where you got it.")
 @click.option("--trunk", is_flag=True, help="Commit Ops on any branch. The default when there is no remote.")
 @click.option("--primary", metavar="BRANCH", help="The branch that work lands on. Default: detected.")
@@ -35,6 +36,7 @@ def command(
     no_input: bool,
     hosts: tuple[str, ...],
     ci: tuple[str, ...],
+    template: str | None,
     source: str | None,
     trunk: bool,
     primary: str | None,
@@ -48,6 +50,10 @@ def command(
     """
     workspace = Workspace.discover()
     origin = installed_source() if source is None else named_source(source)
+    if template:
+        text = filled_template(workspace, template, origin)
+        print_json({"text": text}) if as_json else click.echo(text, nl=False)
+        return
     wiring = Wiring(hosts, ci) if hosts or ci else None
     if yes:
         offered = offer(workspace, origin)
