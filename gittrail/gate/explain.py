@@ -147,17 +147,12 @@ def _diff(workspace: Workspace, finding: Finding, before: bytes, after: bytes) -
         return "Text was masked. That needs a correction on the primary branch first: see `gittrail erase`."
     if before != after and before.replace(b"\r\n", b"\n") == after.replace(b"\r\n", b"\n"):
         return "Only the line endings differ."
-    from pygit2 import Patch
-
     old, new = (
-        workspace.privacy.shown(content.decode(errors="replace")).encode() for content in (before, after)
+        dict.fromkeys(workspace.privacy.shown(content.decode(errors="replace")).split("\n"))
+        for content in (before, after)
     )
-    patch = Patch.create_from(old, new, context_lines=0)
-    changed = [
-        (line.origin, line.content.rstrip("\n"))
-        for hunk in patch.hunks
-        for line in hunk.lines
-        if line.origin in "+-"
+    changed = [("-", line) for line in old if line not in new] + [
+        ("+", line) for line in new if line not in old
     ]
     shown = changed[:_MOST_DIFF_LINES]
     lines = [
@@ -165,7 +160,7 @@ def _diff(workspace: Workspace, finding: Finding, before: bytes, after: bytes) -
     ]
     if len(changed) > len(shown):
         lines.append(f"and {len(changed) - len(shown)} more lines")
-    return "\n".join(lines) or "Only masked text differs."
+    return "\n".join(lines) or "Only masked text, or the order or number of lines, differs."
 
 
 def _shared_start(line: str, other: str) -> int:

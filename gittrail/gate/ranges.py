@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gittrail.base.text import counted
-from gittrail.config.gate import GateSettings
 from gittrail.gate.explain import explain
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.judging.landings import LandedTip, merged, rebased
@@ -22,22 +21,22 @@ from gittrail.trail.workspace import Workspace
 def check_span(workspace: Workspace, span: Span) -> Verdict:
     repo, base, head = workspace.repo, span.base, span.head
     gate, notices = settings_to_judge_by(workspace, span.judged_by)
-    verdict = Verdict(notices=notices)
+    case, verdict = Case(workspace, gate), Verdict(notices=notices)
     graph = {} if span.forks == (head,) else whole_graph(repo, span.tip, head)
     is_as_asked = span.kind != "history" and base in (None, *span.forks)
     asked = graph if is_as_asked else whole_graph(repo, base, head)
     if span.kind == "update" or (graph and (span.tip or span.kind == "proposal")):
-        verdict = verdict.joined(_check_change(workspace, gate, span, graph))
+        verdict = verdict.joined(_check_change(case, span, graph))
     if span.kind == "history":
-        verdict = _with_past(workspace, gate, span, asked, verdict)
+        verdict = _with_past(case, span, asked, verdict)
     elif span.kind == "update" and base and base != head and not _descends(graph, base):
-        verdict = _with_new_past(workspace, gate, base, head, verdict)
+        verdict = _with_new_past(case, base, head, verdict)
     elif base and (fork := next((fork for fork in span.forks if fork in asked), None)):
         # The base may lie further back on the primary, whose own commits are then asked about.
         before_fork = whole_graph(repo, base, fork)
         if _descends(before_fork, base):
             earlier = primary_update(workspace, base, fork)._replace(options=span.options)
-            verdict = verdict.joined(_check_change(workspace, gate, earlier, before_fork))
+            verdict = verdict.joined(_check_change(case, earlier, before_fork))
     elif not asked:
         notice = "the range has no commits; `gittrail gate --all` checks the history before it"
         verdict = verdict.joined(Verdict(notices=[notice]))
@@ -48,43 +47,36 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
     )
 
 
-def _check_change(workspace: Workspace, gate: GateSettings, span: Span, graph: Graph) -> Verdict:
-    with _landings(workspace, gate, span, graph) as (case, landings, hazards):
-        rulings, additions = judge_change(case, span, graph, landings)
+def _check_change(case: Case, span: Span, graph: Graph) -> Verdict:
+    with _landings(case, span, graph) as (tried, landings, hazards):
+        rulings, additions = judge_change(tried, span, graph, landings)
         rulings.add(hazards)
-        rulings.add(judge_rules(case, span.tip, landings))
-        verdict = explain(workspace, case, list(rulings.values()), "range", span.options, span.tip)
+        rulings.add(judge_rules(tried, span.tip, landings))
+        verdict = explain(case.workspace, tried, list(rulings.values()), "range", span.options, span.tip)
     return verdict._replace(amendments=additions)
 
 
 @contextmanager
-def _landings(
-    workspace: Workspace, gate: GateSettings, span: Span, graph: Graph
-) -> Iterator[tuple[Case, list[LandedTip], list[Finding]]]:
+def _landings(case: Case, span: Span, graph: Graph) -> Iterator[tuple[Case, list[LandedTip], list[Finding]]]:
     tip, head = span.tip, span.head
     is_ahead = span.forks == (tip,)
     if span.kind == "update" or not tip or (is_ahead and all(len(each) == 1 for each in graph.values())):
-        yield Case(workspace, gate), [LandedTip(head)], []
+        yield case, [LandedTip(head)], []
         return
-    with scratch(workspace.repo) as lab:
-        case = Case(Workspace(lab, workspace.cwd), gate)
+    with scratch(case.repo) as lab:
+        case = Case(Workspace(lab, case.workspace.cwd), case.gate)
         merge = LandedTip(head) if is_ahead else merged(case, lab, tip, head)
         rebases, hazards = rebased(case, lab, tip, head, span.forks, graph)
         yield case, [merge, *rebases], hazards
 
 
-def _with_past(
-    workspace: Workspace, gate: GateSettings, span: Span, graph: Graph, verdict: Verdict
-) -> Verdict:
-    case = Case(workspace, gate)
+def _with_past(case: Case, span: Span, graph: Graph, verdict: Verdict) -> Verdict:
     known = {path for found in verdict.violations for path in (found.path, *found.others)}
     rulings = [ruling for path, ruling in judge_past(case, span, graph).items() if path not in known]
-    return verdict.joined(explain(workspace, case, rulings, "range", span.options))
+    return verdict.joined(explain(case.workspace, case, rulings, "range", span.options))
 
 
-def _with_new_past(
-    workspace: Workspace, gate: GateSettings, old: str, head: str, verdict: Verdict
-) -> Verdict:
+def _with_new_past(case: Case, old: str, head: str, verdict: Verdict) -> Verdict:
     """A forced push brings another history, which must not say that a file should be otherwise."""
     fix = f"git merge --no-edit {short(old)}"
     hint = f"Bring the primary's commits back with `{fix}`."
@@ -95,8 +87,8 @@ def _with_new_past(
     verdict = verdict._replace(violations=violations, notices=[notice, *verdict.notices])
     if not verdict.ok:
         return verdict
-    past = history(workspace, head, old)._replace(forks=(head,))
-    return _with_past(workspace, gate, past, whole_graph(workspace.repo, past.base, head), verdict)
+    past = history(case.workspace, head, old)._replace(forks=(head,))
+    return _with_past(case, past, whole_graph(case.repo, past.base, head), verdict)
 
 
 def _descends(graph: Graph, base: str) -> bool:

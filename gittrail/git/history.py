@@ -50,6 +50,10 @@ def steps_by_path(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str, l
 
     No `paths` means the whole tree.
     """
+    return by_path(steps_by_commit(repo, graph, paths).values())
+
+
+def steps_by_commit(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str, dict[str, Step]]:
     if not graph:
         return {}
     # One line for each parent, since -m does not say which parent a diff is against.
@@ -59,9 +63,15 @@ def steps_by_path(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str, l
     options = ("--stdin", "--always", "--root", "-r", *RAW_DIFF)
     diffs = _diffs(repo.fields("diff-tree", *options, "--", *map(literal, paths), stdin=pairs.encode()))
     next(diffs)
+    return {
+        commit: combine(commit, [next(diffs) for _ in parents or [""]]) for commit, parents in graph.items()
+    }
+
+
+def by_path(commits: Iterable[dict[str, Step]]) -> dict[str, list[Step]]:
     steps = defaultdict(list)
-    for commit, parents in graph.items():
-        for path, step in combine(commit, [next(diffs) for _ in range(len(parents) or 1)]).items():
+    for taken in commits:
+        for path, step in taken.items():
             steps[path].append(step)
     return steps
 

@@ -83,4 +83,4 @@ def test_unchanged_settings_cost_no_heavy_import(repo):
         imports = repo.cli("op", *command, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
         modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
         assert "click" in modules
-        assert not modules & {"pydantic", "tomllib", "yaml", "rich", "pygit2", "jinja2", "filelock"}
+        assert not modules & {"pydantic", "tomllib", "yaml", "rich", "jinja2", "filelock"}

@@ -11,7 +11,7 @@ from gittrail.cli.opening_options import opening_options
 from gittrail.cli.root import HEADINGS, root
 from gittrail.config.settings import Settings
 from gittrail.config.validation import adapter
-from gittrail.gate.spines.rows import LifecycleRow
+from gittrail.gate.spines.lifecycle import LifecycleRow
 from gittrail.governance.formats import GlossaryEntry, ProfileFile
 from gittrail.ledger.traces.schema import TraceDocument
 from gittrail.ledger.traces.stage_input import STAGE_RECORDS

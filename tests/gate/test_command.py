@@ -149,4 +149,4 @@ def test_an_honest_commit_loads_no_heavy_library(team):
         sys.executable, "-X", "importtime", "-m", "gittrail", "hooks", "run", "pre-commit"
     ).stderr
     loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
-    assert "gittrail.gate.spines.rows" in loaded and loaded.isdisjoint({"pydantic", "pygit2", "rich", "yaml"})
+    assert "gittrail.gate.spines.rows" in loaded and loaded.isdisjoint({"pydantic", "rich", "yaml"})

@@ -8,7 +8,7 @@ from gittrail.config.gate import GateSettings
 from gittrail.errors import CannotCheckError
 from gittrail.gate.corrections import correction_for
 from gittrail.gate.settings import missing_object_error
-from gittrail.git.history import Change, Graph, Step, steps_by_path
+from gittrail.git.history import Change, Graph, Step, by_path, steps_by_commit
 from gittrail.git.objects import SUBMODULE_MODE, Entry, empty_tree, object_ids, read_blob, read_tree
 from gittrail.git.repo import MOST_PATHSPECS
 from gittrail.trail.frozen import freeze_point
@@ -61,7 +61,7 @@ class Case:
         self._only = only and {*only, *(folder for path in only for folder in folders_above(path))}
         self._pathspecs = list(only if only and len(only) <= MOST_PATHSPECS else gate.roots)
         self._leads_to_a_root = {folder for root in gate.roots for folder in folders_above(root)}
-        self._walked: tuple[Graph, dict[str, list[Step]]] = {}, {}
+        self._walked: dict[str, dict[str, Step]] = {}
         self._top = cache(lambda commit: object_ids(self.repo, [f"{commit}^{{tree}}"])[0] or commit)
         self._tree = lru_cache(_TREES_KEPT)(self._read_tree)
 
@@ -94,11 +94,10 @@ class Case:
 
     def steps(self, graph: Graph, *, everywhere: bool = False) -> dict[str, list[Step]]:
         """At least those of the guarded files, or those of all files."""
-        if everywhere:
-            self._walked = graph, steps_by_path(self.repo, graph, [])
-        if graph == self._walked[0]:
-            return self._walked[1]
-        return steps_by_path(self.repo, graph, self._pathspecs) if self._pathspecs else {}
+        unknown = {commit: graph[commit] for commit in graph if everywhere or commit not in self._walked}
+        if everywhere or self._pathspecs:
+            self._walked |= steps_by_commit(self.repo, unknown, [] if everywhere else self._pathspecs)
+        return by_path(self._walked.get(commit, {}) for commit in graph)
 
     def file(self, commit: str | None, path: str) -> Entry | None:
         entry = self.entry(commit, path)

@@ -1,33 +1,17 @@
 """Which rows a spine may gain."""
 
 import codecs
-from dataclasses import dataclass
 from functools import partial
-from typing import Literal, get_args
+from typing import get_args
 
 from gittrail.base.jsonl import parse_line
 from gittrail.base.layout import CLOSURES_SPINE, LIFECYCLE_SPINE
 from gittrail.base.times import parse_timestamp
-from gittrail.config.validation import InvalidDataError, validate
 from gittrail.gate.spines.growth import RowCheck
 from gittrail.trail.reading import ROW_ID
 from gittrail.trail.record.damage import CONFLICT_MARKERS, MAX_LINE_BYTES, why_unreadable
 from gittrail.trail.record.events import OUTCOMES, Closer, Event
 from gittrail.trail.record.op import Op
-
-
-@dataclass(kw_only=True, eq=False, repr=False)
-class LifecycleRow:
-    """One phase of a mission step, as Spec Kitty logs it."""
-
-    agent: str
-    at: str
-    canonical_action_id: str
-    mission_id: str
-    phase: Literal["started", "completed", "failed", "abandoned"]
-    reason: str | None = None
-    wp_id: str | None = None
-    metadata: dict[str, str] | None = None
 
 
 def row_check(path: str) -> RowCheck:
@@ -49,11 +33,11 @@ def row_problem(path: str, row: bytes) -> str | None:
         return "it holds a carriage return"
     if path == CLOSURES_SPINE:
         return _closure_problem(event, row)
-    try:
-        is_timed = path != LIFECYCLE_SPINE or parse_timestamp(validate(LifecycleRow, event, path).at)
-    except InvalidDataError as error:
-        return str(error.problems[0])
-    return None if is_timed else "at is not a time"
+    if path == LIFECYCLE_SPINE:
+        from gittrail.gate.spines.lifecycle import lifecycle_problem
+
+        return lifecycle_problem(event)
+    return None
 
 
 def _closure_problem(event: Event, row: bytes) -> str | None:
