@@ -10,6 +10,7 @@ import pytest
 from gittrail.capture.observing.hosts import HOSTS
 from gittrail.capture.recording.hook import answer_hook
 from gittrail.integrations.hosts.firing import check_hosts
+from gittrail.integrations.hosts.setups import SETUPS
 from gittrail.integrations.hosts.wiring import install_hosts, uninstall_hosts
 from tests.agents.hosts import NAMES, PROMPT, Session, new_ops, payload, story
 from tests.support import Checkout
@@ -157,7 +158,7 @@ def test_status_warns_of_subfolders_until_user_hooks_record_here(repo):
 )
 def test_the_lines_for_windows_run_in_powershell(repo, host, key, reply):
     install_hosts(repo.workspace(), [host])
-    entry = json.loads(repo.read(HOSTS[host].config))["hooks"][HOSTS[host].events["prompt"]][0]
+    entry = json.loads(repo.read(SETUPS[host].config))["hooks"][HOSTS[host].events["prompt"]][0]
     shell = (
         shutil.which("pwsh"),
         "-NoProfile",

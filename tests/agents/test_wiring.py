@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gittrail.capture.observing.hosts import HOSTS
 from gittrail.errors import GittrailError
 from gittrail.integrations.hosts import json_edit
 from gittrail.integrations.hosts.host_config import HostConfig
+from gittrail.integrations.hosts.setups import SETUPS
 from gittrail.integrations.hosts.wiring import host_statuses, install_hosts, uninstall_hosts
 from tests.agents.hosts import CONFIGS, NAMES
 
@@ -138,7 +138,7 @@ VALUES = st.recursive(
     st.sampled_from(NAMES), st.dictionaries(st.text("ab/"), VALUES, min_size=1), st.sampled_from([None, 1, 4])
 )
 def test_hooks_come_and_go_around_any_settings(name, settings, indent):
-    host = HOSTS[name]
+    host = SETUPS[name]
     text = json.dumps({**settings, **host.preamble}, indent=indent)
     installed = HostConfig(host, host.config, text).with_hooks()
     assert json.loads(installed).items() > json_edit.parse(text).items()

@@ -1,4 +1,4 @@
-"""All that differs between agent hosts: one class for each. `payload.py` has the keys that they send."""
+"""What each agent host sends to its hooks: one class for each. `payload.py` has the keys that they share."""
 
 from __future__ import annotations
 
@@ -14,20 +14,6 @@ EVENTS = ("start", "prompt", *TOOL_EVENTS, "subagent-stop", "answer", "stop", "i
 
 class Host:
     name: str
-    title: str
-    config: str
-    user_config: str
-    """`{NAME:folder}` is that variable's value, or else that folder in the user's home."""
-    user_manifest: str | None = None
-    """Makes an extension of the folder above the user's config, so their settings stay their own."""
-    rival_configs: tuple[str, ...] = ()
-    """Beside the config, where the host reads only the first of several files that has hooks."""
-    bare_config: str | None = None
-    """A file of this name holds the events with no `hooks` around them."""
-    plugin: str | None = None
-    """For a host with no command hooks, the module that its config is made from."""
-    signs: tuple[str, ...]
-    """Files and folders that show that a repository uses the host."""
     events: Mapping[str, str]
     """The events that we wire, and the host's names for each."""
     edit_tools: tuple[str, ...]
@@ -35,22 +21,9 @@ class Host:
     shell_tools: tuple[str, ...]
     other_tools: str
     """A pattern for the rest that may write, such as those of MCP servers."""
-    handler: Mapping[str, object] = {"type": "command", "command": "{posix}", "timeout": 30}
-    """One entry of the config. `{event}`, `{posix}`, `{powershell}` and `{both}` are filled in."""
-    trust_step: str
     variables: tuple[str, ...] = ()
     """Set in the commands that the agent runs."""
     session_variable = ""
-    works_in_subfolders = True
-    """Started in a subfolder, it still reads the repository's config."""
-    has_matchers = True
-    grouped = True
-    """Handlers sit in groups under an event, not directly under it."""
-    preamble: Mapping[str, object] = {}
-    """What the config needs beside `hooks`."""
-    overrides: Mapping[str, Mapping[str, object]] = {}
-    """Of the handler, by event."""
-    skills = ".agents/skills"
     replies: Mapping[str, str] = {}
     """What to print, by event or `*`. Nothing, unless given here."""
     shows_messages = True
@@ -73,10 +46,6 @@ class Host:
 
 class Claude(Host):
     name = "claude"
-    title = "Claude Code"
-    config = ".claude/settings.json"
-    user_config = "{CLAUDE_CONFIG_DIR:.claude}/settings.json"
-    signs = (".claude", "CLAUDE.md")
     events: Mapping[str, str] = {
         "start": "SessionStart",
         "prompt": "UserPromptSubmit",
@@ -91,20 +60,13 @@ class Claude(Host):
     edit_tools = ("Write", "Edit", "MultiEdit", "NotebookEdit")
     shell_tools = ("Bash", "PowerShell")
     other_tools = "mcp__.+"
-    trust_step = "Restart Claude Code here, and trust the folder if it asks."
     variables = ("CLAUDE_CODE_CHILD_SESSION", "CLAUDE_CODE_ENTRYPOINT")  # Editors set CLAUDECODE for people.
     session_variable = "CLAUDE_CODE_SESSION_ID"
-    works_in_subfolders = False
-    skills = ".claude/skills"
     silent_success = True
 
 
 class Codex(Host):
     name = "codex"
-    title = "Codex"
-    config = ".codex/hooks.json"
-    user_config = "{CODEX_HOME:.codex}/hooks.json"
-    signs = (".codex", "AGENTS.md")
     events: Mapping[str, str] = {
         "prompt": "UserPromptSubmit",
         "before-tool": "PreToolUse",
@@ -117,12 +79,6 @@ class Codex(Host):
     edit_tools = ("apply_patch",)
     shell_tools = ("Bash",)
     other_tools = "mcp__.+"
-    handler: Mapping[str, object] = {**Host.handler, "commandWindows": "{powershell}"}
-    # The most that Codex accepts there.
-    overrides: Mapping[str, Mapping[str, object]] = {"interrupt": {"timeout": 3}, "end": {"timeout": 3}}
-    trust_step = (
-        "Trust the project in Codex, then approve each hook with /hooks. Until then Codex skips them."
-    )
     variables = ("CODEX_THREAD_ID", "CODEX_CI", "CODEX_SANDBOX", "CODEX_CLI")
     session_variable = "CODEX_SESSION_ID"
     silent_background = True
@@ -130,11 +86,6 @@ class Codex(Host):
 
 class Gemini(Host):
     name = "gemini"
-    title = "Gemini CLI"
-    config = ".gemini/settings.json"
-    user_config = "{GEMINI_CLI_HOME:}/.gemini/extensions/gittrail/hooks/hooks.json"
-    user_manifest = "gemini-extension.json"
-    signs = (".gemini", "GEMINI.md")
     events: Mapping[str, str] = {
         "prompt": "BeforeAgent",
         "before-tool": "BeforeTool",
@@ -145,26 +96,14 @@ class Gemini(Host):
     edit_tools = ("write_file", "replace")
     shell_tools = ("run_shell_command",)
     other_tools = "mcp_.+"
-    handler: Mapping[str, object] = {
-        "name": "gittrail-{event}",
-        "type": "command",
-        "command": "{both}",
-        "timeout": 30_000,
-    }
-    trust_step = "Trust the folder in Gemini CLI. It warns once about the new hooks."
     variables = ("GEMINI_CLI",)
     session_variable = "GEMINI_SESSION_ID"
-    works_in_subfolders = False
     replies: Mapping[str, str] = {"*": "{}"}  # Given no output, Gemini parses stderr instead.
     silent_success = True
 
 
 class Cursor(Host):
     name = "cursor"
-    title = "Cursor"
-    config = ".cursor/hooks.json"
-    user_config = ".cursor/hooks.json"
-    signs = (".cursor", ".cursorrules")
     # No `preToolUse`: Cursor may take silence there for a refusal, and we never answer a permission.
     events: Mapping[str, str] = {
         "start": "sessionStart",
@@ -178,12 +117,8 @@ class Cursor(Host):
     edit_tools = ("Write", "Delete", "StrReplace", "ApplyPatch")
     shell_tools = ("Shell",)
     other_tools = "MCP:.+"
-    handler: Mapping[str, object] = {"command": "{posix}", "timeout": 30}
-    trust_step = "Open the folder in Cursor as a trusted workspace."
     variables = ("CURSOR_AGENT",)  # CURSOR_TRACE_ID is set in a person's own terminal too.
     session_variable = "CURSOR_CONVERSATION_ID"
-    grouped = False
-    preamble: Mapping[str, object] = {"version": 1}
     replies: Mapping[str, str] = {"prompt": '{"continue": true}'}
     shows_messages = False
 
@@ -192,10 +127,6 @@ class Copilot(Host):
     """VS Code reads the same config. It has its own tools, and runs a hook whatever its matcher."""
 
     name = "copilot"
-    title = "Copilot CLI"
-    config = ".github/hooks/gittrail.json"
-    user_config = "{COPILOT_HOME:.copilot}/hooks/gittrail.json"
-    signs = (".github/copilot-instructions.md", ".github/instructions", ".github/hooks")
     events: Mapping[str, str] = {
         "prompt": "userPromptSubmitted",
         "before-tool": "preToolUse",
@@ -210,17 +141,8 @@ class Copilot(Host):
     )
     shell_tools = ("bash", "powershell", "run_in_terminal")
     other_tools = ".+-.+|mcp_.+|run_task|create_and_run_task|vscode_renameSymbol"
-    handler: Mapping[str, object] = {
-        "type": "command",
-        "bash": "{posix}",
-        "powershell": "{powershell}",
-        "timeoutSec": 30,
-    }
-    trust_step = "Restart Copilot CLI or VS Code here, and trust the folder if it asks."
     variables = ("COPILOT_CLI",)
     session_variable = "COPILOT_AGENT_SESSION_ID"
-    grouped = False
-    preamble: Mapping[str, object] = {"version": 1}
     shows_messages = False
     transcript = "~/.copilot/session-state/{session}/events.jsonl"
 
@@ -229,16 +151,10 @@ class OpenCode(Host):
     """Our plugin sends the payloads, so they have the usual keys."""
 
     name = "opencode"
-    title = "OpenCode"
-    config = ".opencode/plugins/gittrail.js"
-    user_config = "{XDG_CONFIG_HOME:.config}/opencode/plugins/gittrail.js"
-    plugin = "opencode.js"
-    signs = (".opencode", "opencode.json", "opencode.jsonc")
     events: Mapping[str, str] = {}
     edit_tools = ("write", "edit", "multiedit", "apply_patch")
     shell_tools = ("bash",)
     other_tools = ".+_.+"
-    trust_step = "Restart OpenCode."
     variables = ("OPENCODE",)
     session_variable = "OPENCODE_SESSION_ID"
     shows_messages = False
@@ -246,11 +162,6 @@ class OpenCode(Host):
 
 class Droid(Host):
     name = "droid"
-    title = "Factory Droid"
-    config = user_config = ".factory/hooks.json"
-    rival_configs = ("hooks.json", "hooks/hooks.json", "settings.json")
-    bare_config = "hooks.json"
-    signs = (".factory",)
     events: Mapping[str, str] = {
         "prompt": "UserPromptSubmit",
         "before-tool": "PreToolUse",
@@ -261,9 +172,7 @@ class Droid(Host):
     edit_tools = ("Create", "Edit", "MultiEdit", "ApplyPatch")
     shell_tools = ("Execute",)
     other_tools = "mcp__.+|.+___.+"
-    trust_step = "Restart Droid."
     variables = ("FACTORY_EXEC_TARGET_AUTONOMY",)
-    skills = ".factory/skills"
     silent_failure = silent_prompts = True
 
     def reshaped(self, sent: Fields) -> Mapping[str, object]:
@@ -275,11 +184,6 @@ class Droid(Host):
 
 class Windsurf(Host):
     name = "windsurf"
-    title = "Windsurf"
-    config = ".windsurf/hooks.json"
-    user_config = ".codeium/windsurf/hooks.json"
-    rival_configs = ("../.devin/hooks.json",)
-    signs = (".windsurf", ".windsurfrules")
     events: Mapping[str, str] = {
         "prompt": "pre_user_prompt",
         "before-tool": "pre_run_command pre_mcp_tool_use",
@@ -289,9 +193,7 @@ class Windsurf(Host):
     edit_tools = ("write_code",)
     shell_tools = ("run_command",)
     other_tools = "mcp_tool_use"
-    handler: Mapping[str, object] = {"command": "{posix}", "powershell": "{powershell}"}
-    trust_step = "Open the folder in Windsurf as a trusted workspace."
-    grouped = has_matchers = shows_messages = False
+    shows_messages = False
 
     def reshaped(self, sent: Fields) -> Mapping[str, object]:
         if not (action := sent.text("agent_action_name")):

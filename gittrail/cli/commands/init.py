@@ -5,11 +5,11 @@ import click
 
 from gittrail.base.layout import TRAIL_DIR
 from gittrail.base.text import counted
-from gittrail.capture.observing.hosts import HOSTS
 from gittrail.cli.declare import choice, subcommand
 from gittrail.cli.output import hint, note, print_json, say
 from gittrail.cli.sampling import person_is_present
 from gittrail.insight.attribution.adoption import RecentHistory
+from gittrail.integrations.hosts.setups import SETUPS
 from gittrail.setup.ci_checks import CI_PROVIDERS, TEMPLATES, filled_template
 from gittrail.setup.initialising import Initialised, Wiring, initialise, is_adopted, offer
 from gittrail.setup.program_source import installed_source, named_source
@@ -25,7 +25,7 @@ from gittrail.trail.workspace import Workspace
 )
 @click.option("-y", "--yes", is_flag=True, help="Wire every host and CI that the repository shows signs of.")
 @click.option("--no-input", is_flag=True, help="Ask nothing, even at a terminal.")
-@click.option("--host", "hosts", type=choice(*HOSTS), multiple=True, help="Wire this agent host. Repeats.")
+@click.option("--host", "hosts", type=choice(*SETUPS), multiple=True, help="Wire this agent host. Repeats.")
 @click.option("--ci", type=choice(*CI_PROVIDERS), multiple=True, help="Add the gate to this CI.")
 @click.option("--print", "template", type=choice(*TEMPLATES), help="Only print this template, filled in.")
 @click.option("--source", metavar="URL@COMMIT", help="Where CI gets gittrail. Default: where you got it.")
@@ -72,7 +72,7 @@ def _accepted(offered: Wiring) -> Wiring:
     host_question = "Record the turns of {}? Records are committed, and hold the prompts."
     ci_question = "Add a job to {} that fails when a record is changed?"
     return Wiring(
-        [name for name in offered.hosts if click.confirm(host_question.format(HOSTS[name].title), True)],
+        [name for name in offered.hosts if click.confirm(host_question.format(SETUPS[name].title), True)],
         [name for name in offered.ci if click.confirm(ci_question.format(CI_PROVIDERS[name].title), True)],
     )
 

@@ -8,10 +8,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from gittrail.capture.observing.hosts import HOSTS
 from gittrail.capture.observing.places import SETTINGS_FILE, Place
 from gittrail.capture.observing.spool import HEARD, PROBE, clock
 from gittrail.integrations.hosts.host_config import command_lines
+from gittrail.integrations.hosts.setups import SETUPS
 from gittrail.integrations.hosts.wiring import HostStatus, host_statuses
 from gittrail.trail.workspace import Workspace
 
@@ -31,7 +31,7 @@ def check_hosts(workspace: Workspace) -> list[Firing]:
     for_the_user = {status.host for status in statuses if status.scope == "user" and place.keeps_a_trail}
     checked = []
     for status in statuses:
-        host, heard = HOSTS[status.host], _last_heard(place, status.host)
+        host, heard = SETUPS[status.host], _last_heard(place, status.host)
         notes = [status.problem] if status.problem else []
         if status.is_wired and not notes and (failure := _probe(place, status)):
             notes.append(failure)
@@ -57,7 +57,7 @@ def _probe(place: Place, status: HostStatus) -> str | None:
     if not (program := shutil.which("gittrail")):
         return "gittrail is not on the PATH, so the hooks do nothing."
     # Release 0.1.0 would take the trial for a real event, so it is one that 0.1.0 refuses.
-    lines = command_lines(HOSTS[status.host], "answer", user=status.scope == "user")
+    lines = command_lines(SETUPS[status.host], "answer", user=status.scope == "user")
     shell = ["sh", "-c", lines["posix"]]
     if os.name == "nt":
         shell = ["powershell", "-NoProfile", "-Command", lines["powershell"]]

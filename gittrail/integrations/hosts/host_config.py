@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from gittrail.capture.observing.hosts import TOOL_EVENTS, Host
+from gittrail.capture.observing.hosts import TOOL_EVENTS
 from gittrail.capture.observing.payload import Fields
 from gittrail.errors import InvalidFileError
 from gittrail.integrations.hosts import json_edit
+from gittrail.integrations.hosts.setups import HostSetup
 
 MARK = "Written by `gittrail agents install`."
 _OUR_COMMAND = re.compile(
@@ -30,7 +31,7 @@ class _Handler(NamedTuple):
 class HostConfig:
     """One file of a host's, as it was read."""
 
-    def __init__(self, host: Host, path: str, text: str, *, user: bool = False) -> None:
+    def __init__(self, host: HostSetup, path: str, text: str, *, user: bool = False) -> None:
         self.host, self.path, self.text, self.user = host, path, text, user
         self._root = () if PurePath(path).name == host.bare_config else ("hooks",)
 
@@ -76,7 +77,7 @@ class HostConfig:
     def _wanted(self) -> dict[str, Mapping[str, object]]:
         host = self.host
         entries: dict[str, Mapping[str, object]] = {}
-        for event, names in host.events.items():
+        for event, names in host.sends.events.items():
             lines = command_lines(host, event, user=self.user)
             handler = {
                 key: value.format(event=event, **lines) if isinstance(value, str) else value
@@ -108,7 +109,7 @@ class HostConfig:
         config = self._parse(text).values
         if not isinstance(events := config.get("hooks", {}) if self._root else config, dict):
             raise invalid_config(self.path, "has a 'hooks' that is not an object")
-        for event in " ".join(self.host.events.values()).split():
+        for event in " ".join(self.host.sends.events.values()).split():
             if not isinstance(events.get(event, []), list):
                 raise invalid_config(
                     self.path, f"has a '{'.'.join((*self._root, event))}' that is not a list"
@@ -154,7 +155,7 @@ class PluginConfig(HostConfig):
         return module.replace('"@flags@"', '"--user"' if self.user else "")
 
 
-def command_lines(host: Host, event: str, *, user: bool) -> dict[str, str]:
+def command_lines(host: HostSetup, event: str, *, user: bool) -> dict[str, str]:
     """By shell. A teammate may have no gittrail, and most hosts take a failing hook for a reason to block.
 
     Changing these strings makes every user approve the hooks again.
@@ -175,8 +176,8 @@ def invalid_config(path: str, cause: str) -> InvalidFileError:
     )
 
 
-def _tools(host: Host, event: str) -> str:
+def _tools(host: HostSetup, event: str) -> str:
     """An edit needs only the hook after it, unless the one before has to find the prompt."""
-    edits = host.edit_tools if event == "after-tool" or host.silent_prompts else ()
+    edits = host.sends.edit_tools if event == "after-tool" or host.sends.silent_prompts else ()
     # Some hosts look for the pattern anywhere in a tool's name.
-    return f"^({'|'.join((*edits, *host.shell_tools, host.other_tools))})$"
+    return f"^({'|'.join((*edits, *host.sends.shell_tools, host.sends.other_tools))})$"

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gittrail.base import files
-from gittrail.capture.observing.hosts import Host
 from gittrail.errors import UsageError, WriteFailedError
 from gittrail.integrations.hosts.host_config import HostConfig, PluginConfig, invalid_config
+from gittrail.integrations.hosts.setups import HostSetup
 
 MAX_CONFIG_BYTES = 4 * 2**20
 Plan = dict[Path, bytes | None]
@@ -26,7 +26,7 @@ class Scope:
             raise UsageError("You have no home folder.", hint="Set HOME, or leave out --user.") from None
         self.name = "user" if self.is_user else "project"
 
-    def usual_path(self, host: Host) -> str:
+    def usual_path(self, host: HostSetup) -> str:
         if not self.is_user:
             return host.config
         path = re.sub(
@@ -34,7 +34,7 @@ class Scope:
         )
         return (self.top / path).as_posix()
 
-    def configs(self, host: Host) -> list[HostConfig]:
+    def configs(self, host: HostSetup) -> list[HostConfig]:
         """The first is the one that the host obeys, or will once it has our hooks."""
         usual = self.usual_path(host)
         rivals = (Path(os.path.normpath(Path(usual).parent / name)).as_posix() for name in host.rival_configs)
@@ -75,7 +75,7 @@ class Scope:
                     file.chmod(mode)
         return list(map(self.shown, changed))
 
-    def _read(self, host: Host, path: str) -> HostConfig:
+    def _read(self, host: HostSetup, path: str) -> HostConfig:
         file = self.file(path)
         try:
             text = (files.read_if_present(file.parent, file.name, MAX_CONFIG_BYTES) or b"").decode()

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gittrail.base import files
-from gittrail.capture.observing.hosts import HOSTS, Host
 from gittrail.errors import GittrailError, UsageError
 from gittrail.git.checkout import ignore_rules
 from gittrail.integrations.hosts.host_config import MARK, HostConfig
 from gittrail.integrations.hosts.scopes import Plan, Scope
+from gittrail.integrations.hosts.setups import SETUPS, HostSetup
 from gittrail.trail.workspace import Workspace
 
 _SKILL = Path(__file__).with_name("skill.md")
@@ -56,11 +56,11 @@ class Wired(NamedTuple):
 def install_hosts(workspace: Workspace | None, names: Sequence[str] = ()) -> Wired:
     """With no workspace, for the user. With no names, the hosts in use. All is checked before any write."""
     scope = Scope(workspace.top if workspace else None)
-    hosts = _named(names) or [host for host in HOSTS.values() if _is_used(scope, host)]
+    hosts = _named(names) or [host for host in SETUPS.values() if _is_used(scope, host)]
     if not hosts:
         raise UsageError(
             f"{'This repository' if workspace else 'Your home folder'} shows no sign of an agent host.",
-            hint=f"Name yours: gittrail agents install{' --user' * scope.is_user} {'|'.join(HOSTS)}",
+            hint=f"Name yours: gittrail agents install{' --user' * scope.is_user} {'|'.join(SETUPS)}",
             code="no_host_found",
         )
     plan: Plan = {}
@@ -85,8 +85,8 @@ def install_hosts(workspace: Workspace | None, names: Sequence[str] = ()) -> Wir
 def uninstall_hosts(workspace: Workspace | None, names: Sequence[str] = ()) -> Wired:
     """With no workspace, for the user. With no names, every host that is wired."""
     scope = Scope(workspace.top if workspace else None)
-    statuses = [_status(scope, host) for host in HOSTS.values()]
-    wired = [HOSTS[status.host] for status in statuses if status.is_wired]
+    statuses = [_status(scope, host) for host in SETUPS.values()]
+    wired = [SETUPS[status.host] for status in statuses if status.is_wired]
     hosts = _named(names) or wired
     still_needed = {file for host in wired if host not in hosts for file in _companions(scope, host)}
     plan: Plan = {}
@@ -100,7 +100,7 @@ def uninstall_hosts(workspace: Workspace | None, names: Sequence[str] = ()) -> W
 def host_statuses(workspace: Workspace) -> list[HostStatus]:
     """For each host the project's config, or the user's, or both if both have hooks."""
     statuses = []
-    for host in HOSTS.values():
+    for host in SETUPS.values():
         project = _status(Scope(workspace.top), host)
         try:
             user = _status(Scope(None), host)._replace(used=project.used)
@@ -113,7 +113,7 @@ def host_statuses(workspace: Workspace) -> list[HostStatus]:
     return statuses
 
 
-def _status(scope: Scope, host: Host) -> HostStatus:
+def _status(scope: Scope, host: HostSetup) -> HostStatus:
     status = HostStatus(host.name, scope.usual_path(host), "absent", _is_used(scope, host), scope.name)
     try:
         obeyed, *_ = configs = scope.configs(host)
@@ -137,14 +137,14 @@ def _removals(scope: Scope, configs: list[HostConfig]) -> Plan:
     return plan
 
 
-def _named(names: Iterable[str]) -> list[Host]:
+def _named(names: Iterable[str]) -> list[HostSetup]:
     for name in names:
-        if name not in HOSTS:
-            raise UsageError(f"'{name}' is not a known host.", hint=f"Use one of: {', '.join(HOSTS)}.")
-    return [HOSTS[name] for name in dict.fromkeys(names)]
+        if name not in SETUPS:
+            raise UsageError(f"'{name}' is not a known host.", hint=f"Use one of: {', '.join(SETUPS)}.")
+    return [SETUPS[name] for name in dict.fromkeys(names)]
 
 
-def _is_used(scope: Scope, host: Host) -> bool:
+def _is_used(scope: Scope, host: HostSetup) -> bool:
     if not scope.is_user:
         return any((scope.top / sign).exists() for sign in host.signs)
     own_folders = ("hooks", "plugins", "extensions", "gittrail")
@@ -152,7 +152,7 @@ def _is_used(scope: Scope, host: Host) -> bool:
     return hosts_home.is_dir()
 
 
-def _companions(scope: Scope, host: Host) -> Plan:
+def _companions(scope: Scope, host: HostSetup) -> Plan:
     """The files that go with a config. A skill in the user's home would speak up in every repository."""
     if scope.is_user:
         folder = scope.file(scope.usual_path(host)).parent.parent

@@ -1,8 +1,8 @@
 import click
 
-from gittrail.capture.observing.hosts import HOSTS
 from gittrail.cli.declare import choice, subcommand
 from gittrail.cli.output import hint, print_json, say, warn
+from gittrail.integrations.hosts.setups import SETUPS
 from gittrail.integrations.hosts.wiring import install_hosts
 from gittrail.trail.workspace import Workspace
 
@@ -13,7 +13,7 @@ from gittrail.trail.workspace import Workspace
     "gittrail agents install claude codex",
     "gittrail agents install --user claude",
 )
-@click.argument("hosts", nargs=-1, type=choice(*HOSTS))
+@click.argument("hosts", nargs=-1, type=choice(*SETUPS))
 @click.option(
     "--user", is_flag=True, help="In your home folder, for every repository that has .gittrail.toml."
 )
@@ -33,12 +33,12 @@ def command(hosts: tuple[str, ...], user: bool, as_json: bool) -> None:
     if not wired.changed:
         say("Already installed; nothing changed.")
     for host, step in wired.trust_steps.items():
-        say(step, label=HOSTS[host].title, colour="cyan")
+        say(step, label=SETUPS[host].title, colour="cyan")
     for line in (wired.privacy or "").splitlines():
         say(line, label="Privacy", colour="yellow")
     if user:
         return
-    if blind := [host for host in wired.hosts if not HOSTS[host].works_in_subfolders]:
+    if blind := [host for host in wired.hosts if not SETUPS[host].works_in_subfolders]:
         step = f"gittrail agents install --user {' '.join(blind)}"
         hint(f"To record sessions that start in a subfolder too, run: {step}")
     if wired.changed and not wired.warnings:
