@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from gittrail.changes.marks import EXACT_DIGITS, PRIME, split_marks
@@ -43,6 +43,16 @@ def align(old_marks: str | None, new_marks: str | None) -> Alignment:
         if is_closer and at and sources[at - 1] and new[at - 1] != old[sources[at - 1][-1]]:
             sources[at] = sources[at - 1]
     return Alignment(sources, changed, len(old) - len(new) + len(changed))
+
+
+def has_words(mark: str) -> bool:
+    return bool(mark[EXACT_DIGITS:].strip("0"))
+
+
+def worded_runs(marks: list[str], positions: set[int]) -> set[int]:
+    """Where a formatter was at work, a new run of mere blanks and brackets is its doing."""
+    runs = (list(run) for is_new, run in groupby(range(len(marks)), positions.__contains__) if is_new)
+    return {at for run in runs if any(has_words(marks[at]) for at in run) for at in run}
 
 
 def counterparts(old_marks: str, new_marks: str) -> list[range]:

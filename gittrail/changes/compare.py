@@ -1,9 +1,10 @@
 """How files differ between two moments."""
 
 from collections import Counter, defaultdict
+from itertools import chain
 from typing import NamedTuple
 
-from gittrail.changes.alignment import align
+from gittrail.changes.alignment import align, has_words, worded_runs
 from gittrail.changes.marks import EXACT_DIGITS, split_marks
 from gittrail.changes.record import FileChange, Work
 from gittrail.changes.snapshot import ABSENT, Version
@@ -55,12 +56,16 @@ def _with_lines(change: FileChange, old: str, new: str, provenance: Provenance) 
             unspent[lines[position]] -= 1
         else:
             changed.append(position)
+    own = {position for position in changed if not alignment.sources[position]}
+    kept = set(chain.from_iterable(alignment.sources))
+    gone = [mark for position, mark in enumerate(split_marks(old)) if position not in kept]
+    if len(own) < len(changed):  # As in a turn, what was only reformatted does not count.
+        own, gone = worded_runs(lines, own), list(filter(has_words, gone))
     removed_by_others = others and -others & (Counter(split_marks(old)) - Counter(lines))
-    own = [position for position in changed if not alignment.sources[position]]
     return change._replace(
-        added=len(changed),
-        removed=alignment.removed - removed_by_others.total(),
-        work=change.work and change.work._replace(own=own),
+        added=len(own),
+        removed=(Counter(gone) - removed_by_others).total(),
+        work=change.work and change.work._replace(own=sorted(own)),
     )
 
 

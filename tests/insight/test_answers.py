@@ -59,6 +59,27 @@ def test_why_lists_what_was_tried_in_a_file_or_folder(repo, tmp_path):
     assert trail.why("src/b.py:1")["ops"][0]["invocation_id"] == reverted
 
 
+def test_work_that_was_moved_to_another_file_was_not_undone(repo):
+    do(repo, {"a.py": code("kept"), "twin.py": code("dropped")})
+    do(repo, {"a.py": code("kept") + code("moved")})
+    dropped = do(repo, {"a.py": code("kept") + code("moved") + code("dropped")})
+    repo.commit("Split", {"a.py": code("kept"), "twin.py": code("dropped") + code("moved")})
+    repo.commit("Go on", {"a.py": code("kept") + code("later")})
+    assert fates(repo, "a.py") == [(dropped, "undone")]
+
+
+def test_lines_in_doubt_are_shown_so_and_not_counted_as_lost(repo):
+    sessions = [Session(repo, session=name).prompt() for name in "ab"]
+    with sessions[0].call("./make-a"), sessions[1].call("./make-b"):
+        repo.write("either.py", code("either"))
+    sessions[0].edit("own.py", code("own")).stop()
+    sessions[1].stop()
+    repo.commit("Both")
+    assert Trail(repo.path).lines("HEAD")["standing"]["share"] == 1
+    shown = repo.cli("op", "show", new_ops(repo)[0]["invocation_id"]).stdout
+    assert "A either.py (perhaps another's work)\n" in shown and "A own.py\n" in shown
+
+
 @pytest.mark.parametrize(
     ("author", "message", "agent"),
     [

@@ -68,7 +68,8 @@ def test_an_op_that_only_reformats_takes_no_line_and_a_sweep_needs_no_op(repo):
     Trail(repo.path).close(sweep.invocation_id, outcome="done")
     repo.commit("Format")
     assert owners_by_name(repo, "a.py") == {"person": {"unknown"}, "older": {older}}
-    assert Trail(repo.path).show(sweep.invocation_id)["lines_added"] > 0
+    (file,) = Trail(repo.path).show(sweep.invocation_id)["changed_files"]
+    assert (file["path"], file["added"], file["removed"], file.get("at")) == ("a.py", 0, 0, None)
     ruff(repo, 40)
     repo.commit("Format by hand")
     assert gaps(repo, before) == []

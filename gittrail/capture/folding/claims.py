@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple
 
 from gittrail.capture.folding.turns import Turn
 from gittrail.changes.alignment import align as _align
-from gittrail.changes.marks import EXACT_DIGITS, split_marks
+from gittrail.changes.alignment import has_words, worded_runs
+from gittrail.changes.marks import split_marks
 
 align = lru_cache(maxsize=8)(_align)
 """Each step asks several things of the same two versions."""
@@ -68,10 +68,8 @@ def carried(new: Lines, sources: Iterable[Lines], author: Author) -> Lines:
                 parts = source.claims[origins[at].start : origins[at].stop]
                 claims[at] = parts[0] if len(parts) == 1 else _joined(parts)
             unexplained = {at for at in unexplained if not origins[at]}
-    if reformatted:  # A run of mere blanks and brackets is then the formatter's doing.
-        runs = (list(run) for is_new, run in groupby(range(len(marks)), unexplained.__contains__) if is_new)
-        unexplained = {at for run in runs if any(_has_words(marks[at]) for at in run) for at in run}
-    return claimed(new._replace(claims=tuple(claims)), unexplained, author)
+    written = worded_runs(marks, unexplained) if reformatted else unexplained
+    return claimed(new._replace(claims=tuple(claims)), written, author)
 
 
 def claimed(lines: Lines, positions: Iterable[int], author: Author) -> Lines:
@@ -91,11 +89,7 @@ def lines_removed(old: Lines, new: Lines, turn: Turn) -> int:
     kept.update(at for at, _ in old.of(turn))
     is_reformatted = any(origins[at] for at in changed if at not in rewritten)
     gone = (mark for at, mark in enumerate(split_marks(old.marks)) if at not in kept)
-    return sum(_has_words(mark) or not is_reformatted for mark in gone)
-
-
-def _has_words(mark: str) -> bool:
-    return bool(mark[EXACT_DIGITS:].strip("0"))
+    return sum(has_words(mark) or not is_reformatted for mark in gone)
 
 
 def _joined(claims: tuple[Claim | None, ...]) -> Claim | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from os.path import splitext
 from typing import Literal
 
 from gittrail.base.layout import OWN_DIRS, is_within
@@ -17,6 +18,7 @@ from gittrail.trail.record.op import Op
 Fate = Literal["failed", "abandoned", "reverted", "undone"]
 MOST_OPS_EXAMINED = 200
 _MOST_FILES_EXAMINED = 20
+_MOST_COMMITS_EXAMINED = 10
 
 
 def attempts(sources: Sources, ops: list[Op], path: str) -> Iterator[tuple[Op, Fate, str | None]]:
@@ -74,25 +76,34 @@ def _credited_in(sources: Sources) -> Callable[[str], set[Op]]:
 
 
 def _stands(sources: Sources, edit: RecordedEdit, credited: Callable[[str], set[Op]]) -> bool | None:
-    """Whether the file still has some of the work. None where the record cannot tell."""
+    """Whether the file still has some of the work. None where it has moved, or the record cannot tell."""
     change, text = edit.change, sources.text(sources.commit, edit.change.path)
     if change.status == "D" or (text and change.leaves(text.blob)):
         return (text is None) == (change.status == "D")
     if text is None:
-        return None if change.left_in or _was_renamed(sources, change.path) else False
+        return None if change.left_in or _was_moved(sources, edit) else False
     if change.left_in or not {*edit.prints} - {WORDLESS, WITHHELD}:
         return None
     if has_lines(edit, text):
         return True
     # Too little is left to tell by content alone, so the history decides.
-    return bool(edit.locate(text, text.stream.rewrapped_anywhere)) and edit.op in credited(change.path)
+    if edit.locate(text, text.stream.rewrapped_anywhere) and edit.op in credited(change.path):
+        return True
+    return None if _was_moved(sources, edit) else False
 
 
-def _was_renamed(sources: Sources, path: str) -> bool:
-    last = next(iter(sources.versions(path)), None)
-    files = (
-        changed_files(sources.repo, f"{last.commit}^", last.commit, excluding=OWN_DIRS)
-        if last and last.is_deletion
-        else []
+def _was_moved(sources: Sources, edit: RecordedEdit) -> bool:
+    """Whether the commit that took the work out of its file renamed the file, or put the work in another."""
+    path = edit.change.path
+
+    def holds(commit: str, name: str) -> bool:
+        return bool((text := sources.text(commit, name)) and has_lines(edit, text))
+
+    recent = sources.versions(path)[:_MOST_COMMITS_EXAMINED]
+    taker = next((each.commit for each in recent if each.is_deletion or holds(f"{each.commit}^", path)), None)
+    files = changed_files(sources.repo, f"{taker}^", taker, excluding=OWN_DIRS) if taker else []
+    alike = [file for file in files if file.path != path and splitext(file.path)[1] == splitext(path)[1]]
+    return any(file.old_path == path != file.path for file in files) or any(
+        holds(str(taker), file.path) and not holds(f"{taker}^", file.old_path)
+        for file in alike[:_MOST_FILES_EXAMINED]
     )
-    return any(file.old_path == path != file.path for file in files)

@@ -7,6 +7,7 @@ from zlib import crc32
 
 from gittrail.changes.locating import Recorded
 from gittrail.changes.prints import EDGE, WITHHELD, WORDLESS
+from gittrail.changes.record import parse_ranges
 from gittrail.changes.relevance import is_installed
 from gittrail.trail.queries.cache import OpCache, Table
 from gittrail.trail.record.op import Op
@@ -36,7 +37,7 @@ class Lookup:
         return self._details("path", path)
 
     def written(self, among: Collection[str] | None) -> int:
-        """How many lines agents' Ops recorded."""
+        """How many lines agents' Ops recorded, without those in doubt."""
         return sum(int(count) for op_id, count in self._details("written") if among is None or op_id in among)
 
     def _details(self, kind: str, value: str = "") -> Iterable[tuple[str, str]]:
@@ -76,7 +77,9 @@ def _rows(op: Op) -> Iterator[tuple[str, int, str]]:
     for file in op.changed_files:
         edit = Recorded(file)
         yield op.id, _term("path", file.path), " ".join(keys_of(edit))
-        written += 0 if file.linked or is_installed(file.path) else len(edit.prints)
+        if not (file.linked or is_installed(file.path)):
+            doubtful = sum(last - first + 1 for first, last in parse_ranges(file.doubtful))
+            written += max(len(edit.prints) - doubtful, 0)
     if written and is_agents(op):
         yield op.id, _term("written", ""), str(written)
     yield from ((op.id, _term(*term), "") for term in set(_terms(op)))

@@ -86,6 +86,8 @@ def command(op_id: str, ref: str | None, as_json: bool) -> None:
 def _whence(file: StoredFile) -> str:
     if file.get("left_in"):
         return f" (left in commit {str(file['left_in'])[:12]})"
+    if file.get("doubtful"):
+        return f" ({'perhaps' if file['doubtful'] == file.get('at') else 'in part perhaps'} another's work)"
     return " (in the linked commit)" if file.get("linked") else ""
 
 
