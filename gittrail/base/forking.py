@@ -2,8 +2,6 @@
 
 import gc
 import os
-import pickle
-import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -11,6 +9,8 @@ from typing import BinaryIO, NoReturn, TypeVar
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
+_LEAST_PARTS = 4
+_SIGKILL = 9
 _MOST_WORKERS = 5
 """More would wait for whoever takes their results."""
 
@@ -20,9 +20,16 @@ def forked_map(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterato
 
     A pool of multiprocessing would need shared memory, which sandboxes refuse, and let results pile up.
     """
-    cores = os.cpu_count() or 1
+    workers = min(os.cpu_count() or 1, _MOST_WORKERS, len(parts))
     is_safe = hasattr(os, "fork") and threading.active_count() == 1
-    workers = min(cores, _MOST_WORKERS) if is_safe and cores > 1 else 0
+    if not is_safe or workers < 2 or len(parts) < _LEAST_PARTS:
+        return map(work, parts)
+    return _forked(work, parts, workers)
+
+
+def _forked(work: Callable[[Part], Result], parts: Sequence[Part], workers: int) -> Iterator[Result]:
+    import pickle
+
     with ExitStack() as ending:
         pipes: list[BinaryIO] = []
         with suppress(OSError):
@@ -31,23 +38,23 @@ def forked_map(work: Callable[[Part], Result], parts: Sequence[Part]) -> Iterato
                 pipes.append(ending.enter_context(open(reading, "rb")))
                 with open(writing, "wb") as results:
                     if not (child := os.fork()):
-                        _serve(map(work, parts[number::workers]), results, pipes)
+                        _serve(map(pickle.dumps, map(work, parts[number::workers])), results, pipes)
                 ending.callback(_end, child)
         for number, part in enumerate(parts):
             try:
-                result = pickle.load(pipes[number % max(workers, 1)])
+                result = pickle.load(pipes[number % workers])
             except (IndexError, EOFError, pickle.UnpicklingError):
                 result = work(part)
             yield result
 
 
-def _serve(results: Iterator[object], pipe: BinaryIO, others: list[BinaryIO]) -> NoReturn:
+def _serve(results: Iterator[bytes], pipe: BinaryIO, others: list[BinaryIO]) -> NoReturn:
     try:
         gc.freeze()  # The parent's garbage is not the child's to finalize.
         for other in others:
             other.close()  # So that writing fails once the parent is gone.
         for result in results:
-            pipe.write(pickle.dumps(result))
+            pipe.write(result)
             pipe.flush()
     finally:
         os._exit(0)
@@ -55,5 +62,5 @@ def _serve(results: Iterator[object], pipe: BinaryIO, others: list[BinaryIO]) ->
 
 def _end(child: int) -> None:
     with suppress(OSError):
-        os.kill(child, signal.SIGKILL)
+        os.kill(child, _SIGKILL)
         os.waitpid(child, 0)

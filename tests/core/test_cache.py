@@ -3,7 +3,10 @@
 import json
 import random
 import shutil
+import statistics
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import pytest
 from ulid import ULID
@@ -14,12 +17,15 @@ from tests.support import completed, lines, op_id, started
 
 ACTORS = ("claude", "Codex", "straße", "lone \ud83d")
 WORDS = ("refund", "VAT", "stock")
+SESSIONS = (None, "s", "S1", "s2", "t", "u", "v", "w")
+START = "2024-06-10T02:40:"
 SPINE = "kitty-ops/op-closures.jsonl"
 
 
 @pytest.fixture(autouse=True)
 def eager_cache(monkeypatch):
     monkeypatch.setattr(cache, "MOST_READ_AGAIN", 2)
+    monkeypatch.setattr(cache, "BATCH", 3)
 
 
 def cache_files(repo):
@@ -31,7 +37,9 @@ def write_op(repo, chance, op=None):
     places = [f"kitty-ops/{op}.jsonl", f"kitty-ops/{ULID.from_str(op).datetime:%Y/%m/%d}/{op}.jsonl"]
     place = next((each for each in places if (repo.path / each).exists()), chance.choice(places))
     opened = started(op, actor=chance.choice(ACTORS), request_text=f"Fix {chance.choice(WORDS)}")
-    repo.write(place, lines(opened, *chance.choice([[], [completed(op)]])))
+    opened |= {"started_at": f"{START}00Z", "gittrail": {"session": chance.choice(SESSIONS)}}
+    closed = completed(op, completed_at=f"{START}{chance.randrange(9):02}Z")
+    repo.write(place, lines(opened, *chance.choice([[], [closed]])))
 
 
 def records(repo):
@@ -51,6 +59,28 @@ def expected(repo):
         ((e["invocation_id"], e["actor"], e["request_text"], e["invocation_id"] in closed) for e in opened),
         reverse=True,
     )
+
+
+def expected_figures(repo, actor):
+    """Of one actor, or of all: their Ops, their sessions, and the count and median of their durations."""
+    files = sorted(repo.path.glob("kitty-ops/addenda/*"))
+    late = {file.name[:26]: json.loads(file.read_text()) for file in reversed(files)}
+    found = [list(map(json.loads, file.read_text().splitlines())) for file in records(repo)]
+    found = [events for events in found if actor in (None, events[0]["actor"])]
+    seconds = [
+        (
+            datetime.fromisoformat(end["completed_at"]) - datetime.fromisoformat(start["started_at"])
+        ).total_seconds()
+        for start, *rest in found
+        if (end := rest[0] if rest else late.get(start["invocation_id"]))
+    ]
+    sessions = {events[0].get("gittrail", {}).get("session") for events in found} - {None}
+    return len(found), len(sessions), len(seconds), round(statistics.median(seconds), 3) if seconds else None
+
+
+def figures(given):
+    timed = given["duration_seconds"]
+    return given["total"], given["sessions"], timed["count"], timed["median"]
 
 
 def disturb(repo, chance):
@@ -91,7 +121,13 @@ def test_answers_are_those_of_the_files(repo, seed):
         assert [op.id for op in trail.ops(actor=actor.upper())] == [op[0] for op in truth if op[1] == actor]
         assert [op.id for op in trail.ops(grep=word.lower())] == [op[0] for op in truth if word in op[2]]
         assert [op.id for op in trail.ops(status="open")] == [op[0] for op in truth if not op[3]]
-        assert trail.stats()["closed"] == sum(op[3] for op in truth)
+        stats = trail.stats()
+        assert stats == trail.stats(trail.ops()) and stats["closed"] == sum(op[3] for op in truth)
+        assert {name: each["total"] for name, each in stats["by_actor"].items()} == Counter(
+            op[1] for op in truth
+        )
+        for name, given in {None: stats, **stats["by_actor"]}.items():
+            assert figures(given) == expected_figures(repo, name)
         disturb(repo, chance)
     assert (repo.path / ".git/gittrail/cache").is_dir()
 

@@ -1,12 +1,12 @@
 """How many of a commit's lines, or of those that a range added, agents wrote."""
 
-import os
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
+from gittrail.base.forking import forked_map
 from gittrail.base.layout import OWN_DIRS
 from gittrail.base.progress import tracked
 from gittrail.changes.prints import Text
@@ -20,7 +20,7 @@ from gittrail.insight.attribution.lookup import is_agents
 from gittrail.insight.attribution.sources import Sources
 from gittrail.trail.workspace import Workspace
 
-_MOST_BLAMES_AHEAD = 32
+_FILES_A_PART = 4
 _LEAST_SWEPT = 10
 
 
@@ -57,41 +57,51 @@ class Shares(TypedDict):
     shallow: bool
 
 
+class _Credit(NamedTuple):
+    """Where a line counts."""
+
+    kind: Literal["agent", "declared", "ambiguous", "unknown", "setup"]
+    actor: str | None = None
+    model: str | None = None
+    declared_by: str | None = None
+
+
 def line_shares(workspace: Workspace, revisions: str, *, only_new_ops: bool = False) -> Shares:
     """`revisions` is REV or A..B. With `only_new_ops`, a range does not read the rest of the trail."""
     base, head = _ends(workspace, revisions)
     brought = ops_brought(workspace.repo, base, head) if base else None
     sources = Sources(workspace, head, base, brought if only_new_ops else None)
     attributor = Attributor(sources) if base else Attributor(sources, _may_hide_an_agent(sources))
-    counts: LineCounts = {"agent": 0, "declared": 0, "ambiguous": 0, "unknown": 0}
-    actors, models, declared = Counter[str](), Counter[str](), Counter[str]()
-    setup = 0
-    for by, count in _authorships(attributor, head):
-        kind, op = _kind(by), next(iter(by.ops), None)
-        if op and all(each.opened("actor") == "gittrail" for each in by.ops):
-            setup += count
-            continue
-        counts[kind] += count
-        if op and by.status == "attributed":
-            actors[op.opened("actor") or "none"] += count
-            models.update({op.model_id or "unnamed": count} if kind == "agent" else {})
-        elif kind == "declared":
-            declared[by.declared or (op and op.opened("actor")) or "none"] += count
+    # This comes first, so that the workers that count find the lookup built.
     written = sources.lookup.written(None if brought is None else set(brought))
+    credits = _credits(attributor, head)
+
+    def by(field: str) -> dict[str, int]:
+        counts = Counter[str]()
+        for credit, count in credits.items():
+            counts[getattr(credit, field)] += count
+        return {name: count for name, count in counts.most_common() if name}
+
+    kinds = Counter(by("kind"))
     return {
         "base": base,
         "head": head,
-        "total": counts["agent"] + counts["declared"] + counts["ambiguous"] + counts["unknown"],
-        "lines": counts,
-        "setup": setup,
-        "by_actor": dict(actors.most_common()),
-        "by_model": dict(models.most_common()),
-        "declared_by": dict(declared.most_common()),
+        "total": kinds.total() - kinds["setup"],
+        "lines": {
+            "agent": kinds["agent"],
+            "declared": kinds["declared"],
+            "ambiguous": kinds["ambiguous"],
+            "unknown": kinds["unknown"],
+        },
+        "setup": kinds["setup"],
+        "by_actor": by("actor"),
+        "by_model": by("model"),
+        "declared_by": by("declared_by"),
         # A formatter can make several lines of one.
         "standing": {
             "written": written,
-            "stands": counts["agent"],
-            "share": min(counts["agent"] / written, 1) if written else None,
+            "stands": kinds["agent"],
+            "share": min(kinds["agent"] / written, 1) if written else None,
         },
         "shallow": any(
             version.commit in sources.cut_off for each in sources.all_versions.values() for version in each
@@ -121,15 +131,19 @@ def _may_hide_an_agent(sources: Sources) -> Callable[[Origin], bool]:
     return lambda origin: sizes[origin.commit or ""] >= least and is_declared(origin.path)
 
 
-def _kind(by: Authorship) -> Literal["agent", "declared", "ambiguous", "unknown"]:
-    status, is_agent = by.status, any(map(is_agents, by.ops))
+def _credit(by: Authorship) -> _Credit:
+    op, status, is_agent = next(iter(by.ops), None), by.status, any(map(is_agents, by.ops))
+    actor = (op and op.opened("actor")) or "none"
+    if op and all(each.opened("actor") == "gittrail" for each in by.ops):
+        return _Credit("setup")
     if status == "declared" or (is_agent and status == "linked"):
-        return "declared"
-    return "unknown" if not is_agent else "agent" if status == "attributed" else "ambiguous"
+        return _Credit("declared", declared_by=by.declared or actor)
+    if op and status == "attributed":
+        return _Credit("agent", actor, op.model_id or "unnamed") if is_agent else _Credit("unknown", actor)
+    return _Credit("ambiguous" if is_agent else "unknown")
 
 
-def _authorships(attributor: Attributor, head: str) -> Iterator[tuple[Authorship, int]]:
-    """git blames the next files while this one's lines are matched."""
+def _credits(attributor: Attributor, head: str) -> Counter[_Credit]:
     sources = attributor.sources
     files = [
         file
@@ -139,23 +153,35 @@ def _authorships(attributor: Attributor, head: str) -> Iterator[tuple[Authorship
     removing = {
         each.commit for versions in sources.all_versions.values() for each in versions if each.is_deletion
     }
-    pending: deque[tuple[Text, Future[list[BlamedLine]]]] = deque()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for file in tracked(files, "Counting lines", len(files)):
-            text = sources.text(head, file.path)
-            if text and text.lines and (origin := _only_origin(sources, file, removing)):
-                yield from _counted(
-                    attributor,
-                    text,
-                    [BlamedLine(at, line, origin, at) for at, line in enumerate(text.lines, 1)],
-                )
-            elif text and text.lines:
-                pending.append((text, pool.submit(blame, sources.repo, file.path, head, base=sources.base)))
-            while pending and (pending[0][1].done() or len(pending) > _MOST_BLAMES_AHEAD):
-                text, blamed = pending.popleft()
-                yield from _counted(attributor, text, blamed.result())
-        for text, blamed in pending:
-            yield from _counted(attributor, text, blamed.result())
+
+    def counted(part: list[ChangedFile]) -> Counter[_Credit]:
+        credits = Counter[_Credit]()
+        for text, blamed in _blamed(sources, head, part, removing):
+            attributor.make_room()
+            found = [by for _, by in attributor.lines(text, blamed)]
+            counts = Counter(map(id, found))
+            for key, by in {id(by): by for by in found}.items():
+                credits[_credit(by)] += counts[key]
+        return credits
+
+    parts = [files[start : start + _FILES_A_PART] for start in range(0, len(files), _FILES_A_PART)]
+    return sum(tracked(forked_map(counted, parts), "Counting lines", len(parts)), Counter())
+
+
+def _blamed(
+    sources: Sources, head: str, files: list[ChangedFile], removing: set[str]
+) -> Iterator[tuple[Text, list[BlamedLine]]]:
+    """git blames the next files while this one's lines are matched."""
+    texts = {file: text for file in files if (text := sources.text(head, file.path)) and text.lines}
+    origins = {file: _only_origin(sources, file, removing) for file in texts}
+
+    def lines(file: ChangedFile) -> list[BlamedLine]:
+        if origin := origins[file]:
+            return [BlamedLine(at, line, origin, at) for at, line in enumerate(texts[file].lines, 1)]
+        return blame(sources.repo, file.path, head, base=sources.base)
+
+    with ThreadPoolExecutor(_FILES_A_PART) as pool:
+        yield from zip(texts.values(), pool.map(lines, texts), strict=True)
 
 
 def _only_origin(sources: Sources, file: ChangedFile, removing: set[str]) -> Origin | None:
@@ -164,12 +190,3 @@ def _only_origin(sources: Sources, file: ChangedFile, removing: set[str]) -> Ori
     if file.old_blob or len(versions) != 1 or versions[0].blob != file.blob or versions[0].commit in removing:
         return None
     return Origin(versions[0].commit, file.path, None, None, "", "", "")
-
-
-def _counted(
-    attributor: Attributor, text: Text, blamed: list[BlamedLine]
-) -> Iterator[tuple[Authorship, int]]:
-    attributor.make_room()
-    found = [by for _, by in attributor.lines(text, blamed)]
-    counts = Counter(map(id, found))
-    return ((by, counts[key]) for key, by in {id(by): by for by in found}.items())

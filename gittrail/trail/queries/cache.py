@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gittrail import __version__
+from gittrail.base.forking import forked_map
 from gittrail.base.layout import CLOSURES_SPINE, ID, TRAIL_DIR
 from gittrail.base.progress import tracked
 from gittrail.git.checkout import paths_unlike_head
@@ -29,8 +30,7 @@ MOST_READ_AGAIN = 200
 _SEALED = 1_000_000_000
 """The modification time that a finished file is given. Whatever cuts or edits it gives it another."""
 _LONGEST_BUILD_SECONDS = 3600
-_BATCH = 500
-LEAST_BATCHES_FORKED = 4
+BATCH = 500
 _FOLDER = re.compile(rf"{TRAIL_DIR}(/addenda)?(/\d+)*/?")
 Select = Callable[[str, Sequence[object]], Iterable[Any]]
 _Row = Sequence[object]
@@ -181,13 +181,8 @@ class OpCache:
             # One step for the whole batch, and then the next, suits the processor's caches.
             return [row for op in list(reader.ops(batch.split())) for row in self._table.rows(op)]
 
-        batches = list(iter(lambda: " ".join(islice(ids, _BATCH)), ""))
-        done: Iterator[list[_Row]] = map(rows, batches)
-        if len(batches) >= LEAST_BATCHES_FORKED:
-            from gittrail.base.forking import forked_map
-
-            done = forked_map(rows, batches)
-        return chain.from_iterable(tracked(done, "Reading the trail", len(batches)))
+        batches = list(iter(lambda: " ".join(islice(ids, BATCH)), ""))
+        return chain.from_iterable(tracked(forked_map(rows, batches), "Reading the trail", len(batches)))
 
     def _fill(self, database: sqlite3.Connection, name: str, rows: Iterable[_Row]) -> None:
         database.executemany(f"INSERT INTO {name} VALUES (?{', ?' * len(self._table.columns)})", rows)
