@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
-from gittrail.api.trail import StrPath, optional_path
+from gittrail.api.trail import StrPath, moment, optional_path
 from gittrail.ledger.review.reading import DamagedRow, ShownTrace, TraceSummary, list_traces, show_trace
 from gittrail.ledger.review.replaying import Replay, replay
 from gittrail.ledger.review.verifying import Verification, verify_traces
@@ -21,9 +21,9 @@ class Traces:
         self._checkout = checkout
 
     def list(
-        self, *, limit: int | None = 20, lane: str | None = None, since: datetime | None = None
+        self, *, limit: int | None = 20, lane: str | None = None, since: datetime | str | None = None
     ) -> list[TraceSummary | DamagedRow]:
-        return list_traces(self._checkout(), limit=limit, lane=lane, since=since and since.astimezone())
+        return list_traces(self._checkout(), limit=limit, lane=lane, since=moment(since))
 
     def show(self, op_id: str) -> ShownTrace:
         return show_trace(self._checkout(), op_id)
@@ -48,7 +48,7 @@ class Traces:
         op_id: str | None = None,
         *,
         stage: str | None = None,
-        since: datetime | None = None,
+        since: datetime | str | None = None,
         commits: str | None = None,
         rules: StrPath | None = None,
     ) -> Replay:
@@ -57,7 +57,7 @@ class Traces:
             self._checkout(),
             trace=op_id,
             stage=stage,
-            since=since and since.astimezone(),
+            since=moment(since),
             commits=commits,
             rules=optional_path(rules),
         )

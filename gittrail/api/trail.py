@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gittrail.base.jsonl import Json
+from gittrail.base.times import parse_moment
 from gittrail.errors import AlreadyClosedError
 from gittrail.insight.fate import ShownWithFate, show_with_fate
 from gittrail.ops.amending import amend_op
@@ -135,13 +136,13 @@ class Trail:
         session: str | None = None,
         outcome: Outcome | None = None,
         lane: str | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
+        since: datetime | str | None = None,
+        until: datetime | str | None = None,
         path: StrPath | None = None,
         grep: str | None = None,
         ref: str | None = None,
     ) -> Iterator[Op]:
-        """Ops newest first, read as they are asked for. A time with no zone is local."""
+        """Ops newest first, read as they are asked for. A `datetime` with no zone is local."""
         query = Query(
             status=status,
             profile=profile,
@@ -149,8 +150,8 @@ class Trail:
             session=session,
             outcome=outcome,
             lane=lane,
-            since=since and since.astimezone(),
-            until=until and until.astimezone(),
+            since=moment(since),
+            until=moment(until, end_of_day=True),
             path=optional_path(path),
             grep=grep,
             ref=ref,
@@ -279,6 +280,13 @@ class Trail:
 
     def _checkout(self) -> Workspace:
         return self._workspace().with_work_tree()
+
+
+def moment(when: datetime | str | None, *, end_of_day: bool = False) -> datetime | None:
+    """Text is read as the command reads it: `30d`, or `2027-01-31`."""
+    if isinstance(when, datetime):
+        return when.astimezone()
+    return parse_moment(str(when), end_of_day=end_of_day) if when else None
 
 
 def optional_path(path: StrPath | None) -> str | None:

@@ -121,8 +121,9 @@ def _started(
     workspace: Workspace, request: OpenRequest, governed: Governed, snapshot: Snapshot | None
 ) -> Started:
     moment = request.started_at or now()
-    caller = request.caller or detect_caller()
     repo, privacy = workspace.repo, workspace.privacy
+    caller = request.caller or detect_caller()
+    caller = caller._replace(host=caller.host and privacy.label(caller.host))  # It may have named itself.
     details: OpenDetails = {
         "host": caller.host,
         "session": caller.session and privacy.name(caller.session),

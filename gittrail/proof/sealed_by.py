@@ -31,7 +31,7 @@ def seals_of(workspace: Workspace, ops: Iterable[Op], commit: str | None = None)
     if not TrailFiles(workspace.repo, commit).has(SIGNERS_FILE):
         return {}
     with suppress(GittrailError):  # Without ssh-keygen, say, nothing is claimed and the rest is still shown.
-        return _checked(workspace, {op.id: list(filter(op_id_of, op.files)) for op in ops}, commit)
+        return _checked(workspace, {op.id: _telling_files(op) for op in ops}, commit)
     return {}
 
 
@@ -44,6 +44,11 @@ def sealed_by(seals: Sequence[FileSeal]) -> list[str]:
 def sealed_words(signers: Sequence[str]) -> str:
     """A seal says whose key signed. It is no approval, so this is the only way that it is put."""
     return f"sealed with the key{'s' * (len(signers) > 1)} of {', '.join(signers)}" if signers else ""
+
+
+def _telling_files(op: Op) -> list[str]:
+    """The spine is never sealed, so it counts only where the Op's outcome rests on it."""
+    return [path for path in op.files if op_id_of(path) or (op.closure and path == op.closure.path)]
 
 
 def _checked(

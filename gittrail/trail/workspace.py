@@ -17,7 +17,7 @@ from gittrail.config.settings import (
     parse_settings,
     unreadable_settings,
 )
-from gittrail.errors import CannotCheckError
+from gittrail.errors import CannotCheckError, UsageError
 from gittrail.git.checkout import other_checkouts
 from gittrail.git.objects import read_blob
 from gittrail.git.refs import Primary, find_primary
@@ -118,6 +118,8 @@ class Workspace:
 
     def stored_path(self, typed: str | Path) -> str:
         """A path as the trail stores it: from the top with `/` if it is in the checkout, else absolute."""
+        if "\0" in str(typed):
+            raise UsageError(f"{typed!r} is no path, since it holds a NUL.", hint="Give a path from here.")
         absolute = Path(os.path.normpath(self.cwd / typed))
         # Only the folders are resolved: a link in the checkout is named as itself.
         for candidate in (absolute, absolute.parent.resolve() / absolute.name, absolute.resolve()):

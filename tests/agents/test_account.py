@@ -234,6 +234,8 @@ def test_which_prompts_stand_alone():
         "<ide_selection></ide_selection> walnut <ide_selection></ide_selection>\nRound @a",
         "<hook_context></hook_context>walnut</hook_context>Round @a<hook_context>walnut</hook_context>",
         "Round @a\n<system-reminder>walnut",
+        'Round @a\n<context ref="file:///a">\nwalnut\n</context>\n<context ref="file:///b">\nwalnut\n</context>',
+        "<bash-stdout>walnut</bash-stdout><bash-stderr>walnut</bash-stderr>Round @a",
         "Round @a\n--- Content from referenced files ---\n"
         "--- End of content ---\nwalnut\n--- End of content ---",
         "# Context from my IDE setup:\n\n## Active file: walnut.py\n\n## My request for Codex:\nRound @a\n",

@@ -137,3 +137,13 @@ def test_a_record_of_a_later_format_is_read_and_says_so(repo):
     shown = Trail(repo.path).show(op)
     assert (shown["status"], shown["session"]) == ("open", "s")
     assert "format 3" in shown["damage"][0]["problem"]
+
+
+def test_times_and_paths_as_scripts_give_them(repo):
+    trail = Trail(repo.path)
+    op = trail.open("Round VAT").invocation_id
+    today = trail.show(op)["started_at"][:10]
+    assert [each.id for each in trail.ops(since="1h", until=today)] == [op]
+    for refused in (lambda: trail.ops(since="lately"), lambda: trail.open("Round", paths=["a\0b"])):
+        with pytest.raises(UsageError):
+            refused()

@@ -15,6 +15,7 @@ from gittrail.cli.root import root
 from gittrail.errors import GittrailError
 from gittrail.privacy.masking import MASK
 from tests.agents.hosts import NAMES, Session, new_ops
+from tests.agents.test_mcp import connected
 from tests.docs.generate import commands
 from tests.governance.project import GLOSSARY
 from tests.privacy.cases.making import chars
@@ -161,6 +162,7 @@ def needed(canaries, name, key):
         "audit": lambda: [f"{out}/checkpoint"],
         "report": lambda: ["--output", f"{out}/report{len(canaries.inputs)}.html"],
         "export": lambda: ["--output", f"{out}/export{len(canaries.inputs)}"],
+        "merge-driver": lambda: [canaries.file(name, '{"row": 1}\n') for _ in range(3)],
         "hooks run": lambda: ["pre-commit"],
     }
     return recipes.get(name, list)()
@@ -174,7 +176,7 @@ def test_no_input_of_any_command_is_stored_or_sent(canaries, receiver, tmp_path_
     # Those that record come first, so that the others have something to read, copy and sign.
     order = ["op open", "op close", "run", "seal", "checkpoint"]
     found = dict(commands())
-    for name in [*order, *(name for name in found if name not in (*order, "hook", "mcp", "merge-driver"))]:
+    for name in [*order, *(name for name in found if name not in (*order, "hook", "mcp"))]:
         if name == "checkpoint":
             repo.git("add", ".gittrail-signers")
             repo.git("commit", "-q", "--allow-empty", "-m", "List the key")
@@ -198,6 +200,29 @@ def test_no_input_of_any_command_is_stored_or_sent(canaries, receiver, tmp_path_
     repo.cli("doctor", "ops", "--close-stale", "--threshold", "0")
     assert canaries.found(*(body for _, _, body in receiver.requests)) == []
     assert receiver.requests and failing == [], "Tell `needed` how to run these."
+
+
+def test_no_argument_of_any_mcp_tool_is_stored(canaries):
+    repo, trail = canaries.repo, Trail(canaries.repo.path)
+    kinds = dict.fromkeys(("request", "reason", "evidence_text"), canaries.text)
+    kinds |= dict.fromkeys(("paths", "spec", "evidence", "artifacts", "promote"), canaries.file)
+    kinds |= dict.fromkeys(("junit", "coverage", "sarif"), lambda where: report(canaries, where.split()[1]))
+    least = {"request": "Fix the ticket", "outcome": "failed", "target": "README.md", "base": "HEAD"}
+    with connected(repo.path, name=canaries.secret("client")) as server:
+        for tool in server.portal.call(server.client.list_tools).tools:
+            schema = tool.input_schema
+            for name, shape in schema["properties"].items():
+                if "string" not in str(shape) or "enum" in str(shape):
+                    continue
+                if tool.name == "close":
+                    opened = trail.open("Plan it", mode="mission_step", action="plan", mission="vat")
+                    least["invocation_id"] = opened.invocation_id
+                value = kinds.get(name, canaries.secret)(f"{tool.name} {name}")
+                given = {key: least.get(key) for key in schema.get("required", ())}
+                result = server.raw(tool.name, **{**given, name: [value] if "items" in shape else value})
+                assert name not in kinds or not result.is_error, result.content
+    trail.sweep(threshold_hours=0)
+    assert canaries.found() == []
 
 
 STAGES = {

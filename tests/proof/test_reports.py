@@ -16,3 +16,13 @@ def test_reports_say_whose_key_sealed_an_op(signed):
     summary = trail.review_summary("main", require_seals=True)
     assert "Gate passed" in summary and summary.count(f"sealed with the key of <code>{DEV}</code>") == 2
     assert f'"sealed_by": ["{DEV}"]' in report_html(trail.report())
+
+
+def test_a_seal_does_not_vouch_for_a_sweep(signed):
+    trail = Trail(signed.path)
+    op = trail.open("Round VAT").invocation_id
+    trail.sweep(threshold_hours=0)
+    signed.commit()
+    proof(signed).seal()
+    shown = trail.show(op)
+    assert [seal["signer"] for seal in shown["seals"]] == [DEV, None] and shown["sealed_by"] == []

@@ -3,9 +3,10 @@
 import re
 
 _NOTICE = r"\s*<(?:task-notification|system_notification|subagent_notification|teammate-message)\b"
-_FILE_TAGS = "ide_selection|editorContext|attachments?|attached_files|additional_data"
+_FILE_TAGS = "ide_selection|editorContext|attachments?|attached_files|additional_data|context(?= ref=)"
 _NOTE_TAGS = (
     "ide_[a-z_]+|system[-_]reminder|hook_context|session_context|environment_context|local-command-[a-z]+"
+    "|bash-std(?:out|err)"
 )
 _TAG_END = r"(?:\s[^<>]{0,500})?>"
 _CONTEXT = (

@@ -40,8 +40,8 @@ def command(target: str, ref: str | None, session: str | None, as_json: bool) ->
             ("op", "lines", "basis", "outcome", "checks", "person", "session", "request"),
             map(_row, answer["ops"]),
         )
-    elif session:
-        note("No line here is that session's.")
+    elif not answer["lines"]:
+        note("No line here is that session's." if session else "It has no lines of text. Ask `gittrail why`.")
 
 
 def _row(op: OpBehind) -> list[object]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 
 from gittrail.base.times import now
-from gittrail.errors import CannotCheckError
+from gittrail.errors import CannotCheckError, GitError
 from gittrail.git.config import repository_name
 from gittrail.git.objects import object_ids
 from gittrail.git.refs import find_commit, merge_base, resolve_commit
@@ -68,7 +69,8 @@ def build_report(workspace: Workspace, request: ReportRequest) -> Report:
             reviewing = pool.submit(review_change, workspace.refreshed(), target, tip, working)
             lines = count_lines(workspace, request, f"{fork}..{tip}")
             tried = attempts(Sources(workspace, tip, fork), working[:MOST_OPS_EXAMINED], ".")
-            undone = {op.id for op, fate, _ in tried if fate == "undone"}
+            with suppress(GitError):  # A partial clone may be unable to fetch earlier versions.
+                undone = {op.id for op, fate, _ in tried if fate == "undone"}
         review = reviewing.result()
         facts, read = Facts(workspace, query, ops.values()), partial(map, ops.__getitem__)
     commit = find_commit(workspace.repo, query.ref or "HEAD") if query.ref or workspace.repo.bare else None

@@ -86,7 +86,8 @@ def _line_shares(report: Report) -> str:
     counts = {meaning: count for _, meaning, count in worded(report["lines"]) if count}
     total = sum(counts.values())
     shares = ", ".join(f"{_text(share(count, total))} {meaning}" for meaning, count in counts.items())
-    return shares and f"**Of {total} {_text(report['lines_of'])}:** {shares}."
+    which = _text(report["lines_of"]).removeprefix("lines")
+    return shares and f"**Of {counted(total, 'line')}{which}:** {shares}."
 
 
 def _read_first(review: Review) -> Iterator[str]:
