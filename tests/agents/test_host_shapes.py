@@ -1,14 +1,16 @@
 """Configs and payloads that only one host has. Real traffic is in `test_recorded_traffic.py`."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 
+from gittrail.capture.recording import transcripts
 from gittrail.capture.recording.hook import answer_hook
 from gittrail.capture.recording.hook_log import recent_hook_errors
 from gittrail.errors import GittrailError
 from gittrail.integrations.hosts.wiring import host_statuses, install_hosts, uninstall_hosts
-from tests.agents.hosts import PROMPT, new_ops, story
+from tests.agents.hosts import PROMPT, Session, new_ops, story
 
 THEIRS = [{"hooks": [{"type": "command", "command": "make lint"}]}]
 
@@ -59,6 +61,23 @@ def test_a_windsurf_turn(repo, monkeypatch):
     lines = {file["path"]: file["at"] + "?" * ("doubtful" in file) for file in op["changed_files"]}
     assert lines == {"vat.py": "2-2", "old.py": "2-2", "made.py": "1-1", "served.py": "1-1"}
     assert recent_hook_errors(repo.workspace()) == []
+
+
+def test_copilots_stop_waits_for_the_last_rows_of_its_transcript(repo, tmp_path, monkeypatch):
+    def append(kind, **data):
+        with transcript.open("a") as stream:
+            stream.write(json.dumps({"type": kind, "data": data}) + "\n")
+
+    def flush(_seconds):
+        append("assistant.message", content="VAT now rounds.")
+        append("hook.start", hookType="agentStop", input={"timestamp": 1798880409000})
+
+    transcript = tmp_path / "events.jsonl"
+    session = Session(repo, "copilot").prompt(transcriptPath=str(transcript)).edit("vat.py")
+    append("assistant.message", content="Let me look first.")
+    monkeypatch.setattr(transcripts, "time", SimpleNamespace(monotonic=lambda: 0, sleep=flush))
+    session.stop(transcriptPath=str(transcript), timestamp=1798880409000)
+    assert new_ops(repo)[0]["summary"] == "VAT now rounds."
 
 
 def test_droid_turns_with_and_without_a_prompt_event(repo, tmp_path):

@@ -36,6 +36,8 @@ class Host:
     """Nor does a command that failed, and a turn that failed stops like any other."""
     silent_prompts = False
     """A prompt may come with no event, and stand only in the transcript."""
+    transcript_lags = False
+    """It writes the transcript in batches, one of which will quote the stop's own payload."""
     transcript: str | None = None
     """Where a session's transcript is, if prompts do not say."""
 
@@ -145,6 +147,7 @@ class Copilot(Host):
     session_variable = "COPILOT_AGENT_SESSION_ID"
     shows_messages = False
     transcript = "~/.copilot/session-state/{session}/events.jsonl"
+    transcript_lags = True
 
 
 class OpenCode(Host):

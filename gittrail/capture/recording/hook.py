@@ -50,6 +50,10 @@ class _Hook:
             self.place.spool.write(HEARD, self.host.name, clock())
         if self.host.silent_prompts and self.event in ("before-tool", "stop"):
             self._observe_silent_prompt(payload, self.place)
+        if self.host.transcript_lags and self.event == "stop" and not payload.agent:
+            from gittrail.capture.recording.transcripts import await_last_rows
+
+            await_last_rows(payload)
         observe(self.event, payload, self.place, self._read_rules)
         spool = self.place.spool
         # A prompt that follows no unfinished turn has nothing to settle.

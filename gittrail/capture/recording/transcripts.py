@@ -2,17 +2,19 @@
 
 import json
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 
 from gittrail.capture.folding.turns import Turn
 from gittrail.capture.observing.observations import Usage
-from gittrail.capture.observing.payload import Fields
+from gittrail.capture.observing.payload import Fields, Payload
 from gittrail.capture.observing.prompts import typed_part
 from gittrail.trail.record.details import Tokens
 
 MAX_READ_BYTES = 32 * 2**20
 _UNPLACED_BYTES = 2**18
+_MOST_LAG_SECONDS = 0.5
 _CUES = (
     b'"model"',
     b'"token_count"',
@@ -105,6 +107,18 @@ class Told:
         self.failed = False
         self.model = model if model and not model.startswith("<") else self.model  # Such as `<synthetic>`.
         self.message = message or self.message
+
+
+def await_last_rows(stop: Payload) -> None:
+    """Copilot CLI writes them about 0.1 s after it stops. Until then an earlier message seems the last."""
+    sent, deadline = stop.number("timestamp"), time.monotonic() + _MOST_LAG_SECONDS
+    for file in filter(os.path.isfile, stop.transcripts if sent else ()):
+        start = max(os.path.getsize(file) - _UNPLACED_BYTES, 0)
+        while time.monotonic() < deadline and not any(
+            row.table("data").text("hookType") == "agentStop"
+            for row in _read_rows(file, start, os.path.getsize(file), (str(sent).encode(),))
+        ):
+            time.sleep(0.01)
 
 
 def last_prompt_and_model(files: list[str]) -> tuple[str | None, str | None]:
