@@ -1,7 +1,7 @@
 """Finds the Ops that may concern a file or a commit without reading every record."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
 from posixpath import basename
 from zlib import crc32
 
@@ -66,10 +66,11 @@ def has_full_account(op: Op) -> bool:
 def keys_of(edit: Recorded) -> set[str]:
     """The fingerprints of its lines and their neighbours, and the blob that it left."""
     change = edit.change
-    kinds = {HAS_WORDS: change.words, FORMAT_1: change.lines, LINKED: change.linked}
     left = change.blob or change.digest
-    keys = {*edit.prints, *edit.neighbours, *filter(kinds.get, kinds), left if left.isalnum() else EDGE}
-    return {key for key in keys - {WORDLESS, EDGE} if key.isascii()}
+    keys = {*edit.prints, *edit.neighbours, left if left.isalnum() else EDGE}
+    keys.update(compress((HAS_WORDS, FORMAT_1, LINKED), (change.words, change.lines, change.linked)))
+    keys -= {WORDLESS, EDGE}
+    return keys if "".join(keys).isascii() else set(filter(str.isascii, keys))
 
 
 def _rows(op: Op) -> Iterator[tuple[str, int, str]]:

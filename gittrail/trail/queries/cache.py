@@ -178,8 +178,7 @@ class OpCache:
 
     def _read(self, reader: TrailReader, ids: Iterator[str]) -> Iterator[_Row]:
         def rows(batch: str) -> list[_Row]:
-            # One step for the whole batch, and then the next, suits the processor's caches.
-            return [row for op in list(reader.ops(batch.split())) for row in self._table.rows(op)]
+            return [row for op in reader.ops(batch.split()) for row in self._table.rows(op)]
 
         batches = list(iter(lambda: " ".join(islice(ids, BATCH)), ""))
         return chain.from_iterable(tracked(forked_map(rows, batches), "Reading the trail", len(batches)))
