@@ -42,12 +42,12 @@ def load_click() -> None:
 
 
 def load_pathlib() -> None:
-    """Half of its import goes to `as_uri`."""
+    """Two thirds of its import go to `as_uri`, and to the paths of Windows."""
 
     def quote(path: bytes) -> str:
         return str(import_module("urllib.parse").quote_from_bytes(path))
 
-    _load("pathlib", {"urllib.parse": {"quote_from_bytes": quote}})
+    _load("pathlib", {"urllib.parse": {"quote_from_bytes": quote}, "ntpath": {}})
 
 
 def _load(library: str, stand_ins: Mapping[str, Mapping[str, object]]) -> None:

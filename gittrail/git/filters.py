@@ -1,6 +1,5 @@
 """What git would store of files on disk, after clean filters and the conversion of line endings."""
 
-import copy
 import os
 from collections.abc import Iterable, Mapping
 
@@ -44,12 +43,8 @@ def _cleaned(repo: Repo, paths: list[str]) -> dict[str, bytes]:
 
     # git hands over a filter's result only as an object, and the repository must not keep uncommitted text.
     with tempfile.TemporaryDirectory(prefix="gittrail-") as objects:
-        scratch = copy.copy(repo)
-        scratch.env = {
-            **repo.env,
-            "GIT_OBJECT_DIRECTORY": objects,
-            "GIT_ALTERNATE_OBJECT_DIRECTORIES": str(repo.common_dir / "objects"),
-        }
+        theirs = str(repo.common_dir / "objects")
+        scratch = repo.with_variables(GIT_OBJECT_DIRECTORY=objects, GIT_ALTERNATE_OBJECT_DIRECTORIES=theirs)
         names = os.fsencode("".join(f"./{path}\n" for path in paths))
         oids = (
             scratch.attempt("-c", "core.safecrlf=false", "hash-object", "-w", "--stdin-paths", stdin=names)

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
 from pathlib import Path
 
 from gittrail.git.objects import Entry, empty_tree, index_entries
@@ -51,7 +50,7 @@ def no_entry(repo: Repo) -> Entry:
 def stage_in_commit(repo: Repo, entries: Mapping[str, Entry]) -> None:
     """From a pre-commit hook, changes the files of the commit that is being made."""
     repo.use_hook_index()
-    index = Path(repo.env.get("GIT_INDEX_FILE", ""))
+    index = repo.index_file
     if index.suffix != ".lock" or not entries:
         stage(repo, entries)
         return
@@ -65,12 +64,10 @@ def stage_in_commit(repo: Repo, entries: Mapping[str, Entry]) -> None:
 def _stage_in_locked(repo: Repo, index: Path, entries: Mapping[str, Entry]) -> None:
     """Through a copy: a git that outlived an aborted commit would bring the lock file back for good."""
     draft, written = repo.git_dir / f"gittrail-index-{os.getpid()}", index.stat().st_mtime_ns
-    aside = copy(repo)
-    aside.env = {**repo.env, "GIT_INDEX_FILE": str(draft)}
     try:
         draft.write_bytes(index.read_bytes())
         os.utime(draft, ns=(written, written))  # git distrusts the entries that are as new as their index.
-        stage(aside, entries)
+        stage(repo.with_variables(GIT_INDEX_FILE=str(draft)), entries)
         if index.exists():
             draft.replace(index)
     finally:

@@ -84,6 +84,16 @@ class Repo:
     def uses_reftable(self) -> bool:
         return (self.git_dir / "reftable").is_dir()
 
+    @property
+    def index_file(self) -> Path:
+        return Path(self.env.get("GIT_INDEX_FILE", self.git_dir / "index"))
+
+    def with_variables(self, **variables: str) -> "Repo":
+        """The same repository, for gits that get these variables as well."""
+        other = Repo(self.top, self.git_dir, self.common_dir, self.object_format, bare=self.bare)
+        vars(other).update(vars(self), env=self.env | variables)
+        return other
+
     def use_hook_index(self) -> None:
         """Read the index of the commit being made: `git commit -a` hands its hooks a temporary one."""
         if index := os.environ.get("GIT_INDEX_FILE"):
@@ -99,7 +109,7 @@ class Repo:
 
     def _index_stamp(self) -> str:
         try:
-            facts = os.stat(self.env.get("GIT_INDEX_FILE", self.git_dir / "index"))
+            facts = self.index_file.stat()
         except OSError:
             return "absent"
         return f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
