@@ -84,3 +84,4 @@ def test_unchanged_settings_cost_no_heavy_import(repo):
         modules = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
         assert "click" in modules
         assert not modules & {"pydantic", "tomllib", "yaml", "rich", "jinja2", "filelock"}
+        assert not modules & {"subprocess", "hashlib", "dataclasses", "pickle", "tempfile", "sqlite3"}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from gittrail.git.checkout import HEAD_LOG
-from gittrail.git.repo import MOST_PATHSPECS, PLAIN_LOG, Repo, literal
+from gittrail.git.repo import MOST_PATHSPECS, PLAIN_LOG, Repo, excluded, literal
 
 NOT_OP_COMMITS = ("--invert-grep", "--basic-regexp", "--grep=^op(.*): ")
 _LOG_BYTES_READ = 2**15
@@ -43,13 +43,9 @@ def refs_stamp(repo: Repo, branches: Sequence[str]) -> str:
     return " ".join([*branches, *stamps])
 
 
-def tracked_files(repo: Repo, paths: Sequence[str], globs: Sequence[str]) -> list[str]:
-    """Those at or under `paths`, and those that a glob matches in either letter case."""
-    patterns = [
-        *(literal("" if path == "." else path) for path in paths),
-        *(f":(top,icase){g}" for g in globs),
-    ]
-    return list(dict.fromkeys(repo.fields("ls-files", "-z", "--", *patterns)))
+def tracked_files(repo: Repo, excluding: Sequence[str]) -> list[str]:
+    """All of them: git would try a glob on every record of the trail, excluded or not."""
+    return repo.fields("ls-files", "-z", "--", *map(excluded, excluding))
 
 
 def recently_touching(repo: Repo, head: str, paths: Sequence[str], *, window: int, most: int) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
-from gittrail.base.layout import OWN_DIRS, TRAIL_DIR
+from gittrail.base.layout import OWN_DIRS, TRAIL_DIR, is_within
 from gittrail.git.log.activity import files_of_commits, recently_touching, tracked_files
 from gittrail.ledger.engine.facts import ScopeEntry
 from gittrail.ledger.engine.paths import is_test
@@ -13,7 +13,6 @@ from gittrail.ledger.engine.slices import covered
 from gittrail.ledger.facts.named_paths import MOST_NAMED, is_surely_a_file
 from gittrail.trail.workspace import Workspace
 
-TEST_GLOBS = ("*test*", "*spec*")
 _COMMITS_SEARCHED = 100
 _COMMITS_READ = 20
 _MOST_ASKED_ABOUT = 200
@@ -63,17 +62,19 @@ def scope_entry(path: str, origin: str, exists: bool) -> ScopeEntry:
 def add_tracking(workspace: Workspace, scope: list[ScopeEntry], dirty: Sequence[str] | None) -> None:
     """Marks what is tracked, ignored and tested, and finds the file that a bare `vat.py` means."""
     asked = [entry for entry in scope if not os.path.isabs(entry["path"])][:_MOST_ASKED_ABOUT]
-    partial = [entry for entry in asked if not entry["exists"] and entry["origin"] == "named"]
-    globs = [*TEST_GLOBS, *("*/" + entry["path"].replace("[", "[[]") for entry in partial)]
-    tracked = tracked_files(workspace.repo, [entry["path"].rstrip("/") for entry in asked], globs)
-    for entry in partial:
-        endings = [path for path in tracked if path.endswith(f"/{entry['path']}")]
-        if endings:
-            entry |= {"path": min(endings, key=len), "exists": True}
+    in_trail = any(is_within(entry["path"], TRAIL_DIR) for entry in asked)
+    tracked = tracked_files(workspace.repo, [] if in_trail else [TRAIL_DIR])
+    listing, tests = "\0".join(["", *tracked, ""]), words_of_named_tests(tracked)
+    for entry in asked:
+        ending = f"/{entry['path']}"
+        if not entry["exists"] and entry["origin"] == "named" and f"{ending}\0" in listing:
+            entry |= {
+                "path": min((path for path in tracked if path.endswith(ending)), key=len),
+                "exists": True,
+            }
     # Two words may now name one file. The first entry stays.
     scope[:] = {entry["path"]: entry for entry in reversed(scope)}.values()
     scope.reverse()
-    listing, tests = "\0".join(["", *tracked, ""]), words_of_tests(tracked)
     for entry in asked:
         path = entry["path"]
         entry["tracked"] = (f"\0{path}" if path.endswith("/") else f"\0{path}\0") in listing or path == "./"
@@ -85,6 +86,11 @@ def add_tracking(workspace: Workspace, scope: list[ScopeEntry], dirty: Sequence[
 
 def words_of_tests(paths: Iterable[str]) -> str:
     return _as_words(" ".join(filter(is_test, paths)))
+
+
+def words_of_named_tests(paths: Iterable[str]) -> str:
+    """Quick enough for a whole checkout, since it looks closely only at paths that say "test" or "spec"."""
+    return words_of_tests(path for path in paths if "test" in (lower := path.lower()) or "spec" in lower)
 
 
 def is_tested(path: str, tests: str) -> bool | None:

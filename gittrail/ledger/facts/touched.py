@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
+from gittrail.base.layout import TRAIL_DIR
 from gittrail.git.log.activity import tracked_files
 from gittrail.ledger.engine.facts import FileCount, ScopeEntry, TraceFacts
 from gittrail.ledger.engine.paths import is_test, wants_tests
 from gittrail.ledger.engine.sizes import FLOORS, size_of
 from gittrail.ledger.facts.owners import add_owners, has_codeowners
-from gittrail.ledger.facts.scope import TEST_GLOBS, add_partners, is_tested, scope_entry, words_of_tests
+from gittrail.ledger.facts.scope import add_partners, is_tested, scope_entry, words_of_named_tests
 from gittrail.trail.warnings import warn_on_failure
 from gittrail.trail.workspace import Workspace
 
@@ -35,7 +36,9 @@ def look_at_work(
     workspace: Workspace, changes: Sequence[FileCount], planned: TraceFacts, warnings: list[str]
 ) -> TraceFacts:
     """Facts about the changed files. Work that is small enough for Lane A in any project reads no history."""
-    touched = touched_entries(changes, lambda: words_of_tests(tracked_files(workspace.repo, [], TEST_GLOBS)))
+    touched = touched_entries(
+        changes, lambda: words_of_named_tests(tracked_files(workspace.repo, [TRAIL_DIR]))
+    )
     facts: TraceFacts = {"touched": touched, "shallow": (workspace.repo.common_dir / "shallow").exists()}
     known = {entry["path"]: entry["partner_count"] for entry in planned["scope"]}
     for entry in touched:
