@@ -91,9 +91,9 @@ class Journal:
     def has_copy(self, path: str) -> bool:
         return any((folder / self._copy(path)).exists() for folder in self.folders())
 
-    def copied_paths(self) -> list[str]:
+    def copied_paths(self, *, by_others: bool = False) -> list[str]:
         """The files of the trail that this checkout wrote and still has copies of, those of old Ops first."""
-        roots = [str(folder / self._copy("")) for folder in self.folders()]
+        roots = [str(root) for root in self._copy_roots() if (root.name != self.checkout) == by_others]
         paths = {
             f"{parent[len(root) + 1 :].replace(os.sep, '/')}/{name}"
             for root in roots
@@ -104,11 +104,7 @@ class Journal:
 
     def copies_of(self, paths: Iterable[str]) -> dict[str, list[bytes]]:
         """What each checkout that wrote to these files wrote."""
-        roots = [
-            folder / "copies" / name
-            for folder in self.folders()
-            for name in files.list_folder(folder / "copies")
-        ]
+        roots = self._copy_roots()
         return {
             path: [content for root in roots if (content := files.read_if_present(root, path))]
             for path in paths
@@ -159,6 +155,10 @@ class Journal:
 
     def _notes(self, kind: str) -> str:
         return f"notes/{self.checkout}/{kind}"
+
+    def _copy_roots(self) -> list[Path]:
+        copies = [folder / "copies" for folder in self.folders()]
+        return [folder / name for folder in copies for name in files.list_folder(folder)]
 
     def _copy(self, path: str) -> str:
         return f"copies/{self.checkout}/{path}"

@@ -7,6 +7,7 @@ import pytest
 
 from gittrail import Trail
 from gittrail.setup.hooks import hooks_status, install_hooks, uninstall_hooks
+from tests.agents.hosts import Session
 from tests.habits.work import findings, in_commit, said, turn
 
 VAT = "def vat(net):\n    return round(net * RATE, 2)\n"
@@ -45,6 +46,22 @@ def rides_in(checkout, form):
 @pytest.mark.parametrize("form", FORMS)
 def test_a_record_joins_each_form_of_commit(shop, form):
     rides_in(shop, form)
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_work_that_is_applied_from_a_worktree_brings_its_records_and_no_rivals(shop, tmp_path, removed):
+    chosen, rival = (shop.worktree(tmp_path / name, name) for name in ("chosen", "rival"))
+    session = Session(chosen).prompt().edit("vat.py", VAT).stop()
+    session.prompt().edit("vat.py", VAT + SLUG).stop()
+    records = set(chosen.git("ls-files", "--others", "kitty-ops").splitlines())
+    turn(rival, {"vat.py": f"{VAT}{SLUG}RATE = 0.2\n"})
+    if removed:
+        shop.git("worktree", "remove", "--force", chosen.path)
+    shop.write("vat.py", VAT + SLUG)
+    shop.git("add", "vat.py")
+    shop.git("commit", "-m", "Apply")
+    assert len(records) == 2 and in_commit(shop) == {"vat.py", *records}
+    assert shop.git("status", "--porcelain") == "" and "problem" not in findings(shop).values()
 
 
 def test_in_a_linked_worktree_and_a_dated_trail(shop, tmp_path):

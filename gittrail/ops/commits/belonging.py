@@ -4,7 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from gittrail.changes.presence import Sign, work_in, work_on_disk
+from gittrail.changes.locating import Recorded
+from gittrail.changes.presence import Sign, texts_in, work_in, work_on_disk
+from gittrail.changes.prints import WITHHELD, WORDLESS
 from gittrail.changes.record import FileChange
 from gittrail.git.objects import object_ids
 from gittrail.git.refs import current_branch, find_commit, merge_base
@@ -31,6 +33,19 @@ def of_the_commit(workspace: Workspace, ops: Sequence[Op], paths: Collection[str
         work[op.id] += (file._replace(path=path) for path in created)
     signs = work_in(repo, workspace.privacy, "HEAD", ":0", work)
     return _with_overwritten(ops, _believed(workspace, ops, signs))
+
+
+def applied_from_elsewhere(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
+    """Rival agents write much the same, so the commit must have a file just as their sitting left it."""
+    staged = texts_in(workspace.repo, ":0", _work(ops))
+
+    def is_staged(file: FileChange) -> bool:
+        text, has_prints = staged.get(file.path), file.words.strip(f"{WITHHELD}{WORDLESS} ")
+        return bool(text and has_prints and Recorded(file).stands_unmoved(text))
+
+    exact = [op for op in ops if any(map(is_staged, op.own_files))]
+    sittings = [_sitting(op) for op in exact if op.open_details.get("session")]
+    return {op.id for op in ops if op in exact or _sitting(op) in sittings}
 
 
 def of_the_branch(workspace: Workspace, ops: Sequence[Op]) -> set[str]:

@@ -124,7 +124,7 @@ def _choose(workspace: Workspace, staged: _Staged, notices: list[str]) -> tuple[
         if restored := _from_journal(workspace, staged.work, lost):
             joining += restored
             notices.append(f"restored {restored[0]} from the journal, since this commit holds its work")
-    return joining, leaving
+    return [*joining, *_from_other_checkouts(workspace, unexplained)], leaving
 
 
 def _is_format_1(op: "Op") -> bool:
@@ -180,14 +180,35 @@ def _of_the_commit(workspace: Workspace, paths: Collection[str], contents: Mappi
 
 def _from_other_branches(workspace: Workspace, paths: Collection[str], blobs: Mapping[str, str]) -> list[str]:
     """Work that is split over two branches needs its record on both. Returns those that it put on disk."""
-    read = zip(blobs, read_objects(workspace.repo, [*blobs.values()]), strict=True)
-    contents = {path: content or b"" for path, content in read}
+    contents = _read(workspace.repo, blobs)
     taken = [op.path for op in _of_the_commit(workspace, paths, contents)]
     for path in taken:
         from gittrail.trail.placing import place
 
         place(workspace, path, contents[path])
     return taken
+
+
+def _from_other_checkouts(workspace: Workspace, paths: Collection[str]) -> list[str]:
+    """Hosts apply what agents did in a worktree as a patch. Returns the files that it put on disk."""
+    written = workspace.journal.copied_paths(by_others=True)[-_RECENT_COPIES:] if paths else []
+    if not (written and (absent := _absent(workspace, paths, list(filter(is_record, written))))):
+        return []
+    from gittrail.ops.commits.belonging import applied_from_elsewhere
+    from gittrail.trail.placing import place
+
+    ops = [op for op in _of_the_commit(workspace, paths, absent) if op.started and not _is_format_1(op)]
+    ids = applied_from_elsewhere(workspace, ops)
+    taken = [path for path in written if op_id_of(path) in ids]
+    frozen = _read(workspace.repo, _committed_before(workspace.repo, taken))
+    for path, copies in workspace.journal.copies_of(taken).items():
+        place(workspace, path, frozen.get(path, copies[0]))
+    return taken
+
+
+def _read(repo: Repo, blobs: Mapping[str, str]) -> dict[str, bytes]:
+    contents = read_objects(repo, [*blobs.values()])
+    return {path: content or b"" for path, content in zip(blobs, contents, strict=True)}
 
 
 def _from_journal(workspace: Workspace, paths: Collection[str], lost: Mapping[str, bytes]) -> list[str]:
