@@ -78,6 +78,11 @@ def test_lines_in_doubt_are_shown_so_and_not_counted_as_lost(repo):
     assert Trail(repo.path).lines("HEAD")["standing"]["share"] == 1
     shown = repo.cli("op", "show", new_ops(repo)[0]["invocation_id"]).stdout
     assert "A either.py (perhaps another's work)\n" in shown and "A own.py\n" in shown
+    traces = map(json.loads, repo.cli("export", "--format", "agent-trace").stdout.splitlines())
+    claimed = [
+        file["path"] for each in traces for file in each["files"] if file["conversations"][0]["ranges"]
+    ]
+    assert "own.py" in claimed and "either.py" not in claimed
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from gittrail.insight.reports import line_share, report
 from gittrail.insight.reports.gate_findings import what_was_added
 from gittrail.insight.reports.sessions import checks_of
 from gittrail.trail.record.op import Op
+from tests.agents.hosts import Session
 from tests.insight.work import code, do, record, turn
 from tests.support import SEED_ID, op_id
 
@@ -158,6 +159,17 @@ def test_the_share_of_lines(repo, monkeypatch, limit):
     assert trail.report()["lines"] is None and "--lines HEAD" in trail.report()["lines_of"]
     assert sum(trail.report(lines="HEAD")["lines"].values()) == 5
     assert repo.error("report", "--lines", "nowhere", status=2)["error"] == "unknown_revision"
+
+
+def test_a_pass_does_not_speak_for_what_a_person_added(repo):
+    session = Session(repo).prompt().edit("vat.py", code("vat"))
+    with session.call("pytest"):
+        pass
+    session.stop()
+    repo.commit("VAT")
+    assert "; checks passed." in Trail(repo.path).review_summary("main")
+    repo.commit("By hand", {"vat.py": code("vat") + "broken()\n"})
+    assert "checks passed, but perhaps without 1 line that" in Trail(repo.path).review_summary("main")
 
 
 def test_a_partial_clone_that_cannot_fetch_still_gets_its_summary(repo, tmp_path):

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 
 from gittrail import __version__
 from gittrail.changes.locating import Recorded
 from gittrail.changes.presence import texts_in
-from gittrail.changes.record import FileChange
+from gittrail.changes.record import MAX_RECORDED_LINES, FileChange, LineRange, parse_ranges, runs_of
 from gittrail.git.repo import Repo
 from gittrail.insight.attribution.lookup import is_agents
 from gittrail.ops.propagation.otlp_spans import trace_id
@@ -34,7 +35,6 @@ def _revision(repo: Repo, op: Op, files: list[FileChange]) -> str | None:
 
 
 def _record(op: Op, files: list[FileChange], revision: str | None, repository: str) -> Mapping[str, object]:
-    contributor = _contributor(op)
     digits = trace_id(op.id)
     moment = op.worked_until or op.started_at
     return {
@@ -43,18 +43,7 @@ def _record(op: Op, files: list[FileChange], revision: str | None, repository: s
         "timestamp": moment.isoformat() if moment else "1970-01-01T00:00:00+00:00",
         **({"vcs": {"type": "git", "revision": revision}} if revision else {}),
         "tool": {"name": "gittrail", "version": __version__},
-        "files": [
-            {
-                "path": file.path,
-                "conversations": [
-                    {
-                        "contributor": contributor,
-                        "ranges": [{"start_line": first, "end_line": last} for first, last in file.ranges()],
-                    }
-                ],
-            }
-            for file in files
-        ],
+        "files": [{"path": file.path, "conversations": _conversations(op, file)} for file in files],
         "metadata": {
             _VENDOR: {
                 "repository": repository,
@@ -67,6 +56,19 @@ def _record(op: Op, files: list[FileChange], revision: str | None, repository: s
             }
         },
     }
+
+
+def _conversations(op: Op, file: FileChange) -> list[Mapping[str, object]]:
+    """The format has no word for doubt, so lines that the Op only may have written are left out."""
+    ranges = file.ranges()
+    if doubtful := parse_ranges(file.doubtful):
+        ranges = runs_of(sorted(_positions(ranges) - _positions(doubtful)))
+    spelled = [{"start_line": first, "end_line": last} for first, last in ranges]
+    return [{"contributor": _contributor(op), "ranges": spelled}]
+
+
+def _positions(ranges: list[LineRange]) -> set[int]:
+    return set(islice((at for first, last in ranges for at in range(first - 1, last)), MAX_RECORDED_LINES))
 
 
 def _contributor(op: Op) -> dict[str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from gittrail.base.text import clean, counted, one_line
+from gittrail.insight.attribution.shares import LineCounts
 from gittrail.insight.reports.gate_findings import ShownGate, what_was_added
 from gittrail.insight.reports.line_share import share, worded
 from gittrail.insight.reports.listed_op import ListedOp
@@ -49,7 +50,7 @@ def report_markdown(report: Report) -> str:
     ]
     blocks = [
         f"### gittrail: {counted(totals['total'], 'Op')} ({_text(report['scope'])})",
-        *(_verdict_on_change(review) if review else ()),
+        *(_verdict_on_change(review, report["lines"]) if review else ()),
         *_gate(gate),
         _line_shares(report),
         f"**{counted(len(amendments), 'change')} to Ops that have landed**" if amendments else "",
@@ -69,9 +70,12 @@ def report_markdown(report: Report) -> str:
     return text + _folded(title, _head(_OP_COLUMNS), op_rows, totals["total"], text)
 
 
-def _verdict_on_change(review: Review) -> Iterator[str]:
+def _verdict_on_change(review: Review, lines: LineCounts | None) -> Iterator[str]:
     size = f"{counted(review['files'], 'file')}, +{review['added']} -{review['removed']}"
-    yield f"**Lane {review['lane']}: {review['asks']}** {size}; {_checks(review['checks'])}."
+    checks = _checks(review["checks"])
+    if review["checks"] == "passed" and lines and (unseen := lines["unknown"] + lines["declared"]):
+        checks += f", but perhaps without {counted(unseen, 'line')} that no agent's Op recorded"
+    yield f"**Lane {review['lane']}: {review['asks']}** {size}; {checks}."
     yield _bullets([_text(reason, 160) for reason in review["reasons"]], len(review["reasons"]), "reason")
 
 
