@@ -283,6 +283,9 @@ def test_a_file_that_only_comes_into_sight_is_no_work(shop, command, lines):
         ("git am .git/theirs.patch", {}),
         ("git read-tree --prefix=lib/ -u other && git commit -m Vendor", {}),
         ("git show other:theirs.py > theirs.py", {"theirs.py": "1-1 1-1?"}),
+        ("git show other:theirs.py | tee theirs.py", {"theirs.py": "1-1 1-1?"}),
+        ("git diff ...other -- theirs.py | git apply", {"theirs.py": "1-1 1-1?"}),
+        ("git archive other theirs.py | tar xm", {"theirs.py": "1-1 1-1?"}),
         ("git apply .git/theirs.patch", {"theirs.py": "1-1"}),
     ],
 )

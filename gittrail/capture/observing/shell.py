@@ -33,6 +33,7 @@ _GIT_COPIERS = "restore read-tree checkout-index sparse-checkout subtree"
 _GIT_BRINGERS = word_set(
     f"pull merge rebase switch checkout reset stash cherry-pick revert am worktree bisect {_GIT_COPIERS}"
 )
+_GIT_PRINTERS = word_set("diff show format-patch archive stash")
 _GIT_COMMITTERS = word_set("commit merge pull rebase cherry-pick revert am")
 _JJ_BRINGERS = word_set("edit new undo redo restore rebase abandon next prev op")
 _UNTRACEABLE = word_set(f"{_GIT_COPIERS} --squash --no-commit -n -- --ours --theirs")
@@ -47,7 +48,9 @@ class ShellLine:
         for harmless in _HARMLESS_REDIRECTIONS:
             line = line.replace(harmless, "")
         self._may_write = len(line) > MAX_LINE_LENGTH or any(sign in line for sign in (">", "$(", "`"))
-        self._redirects = ">" in line
+        programs = [" ".join(words[: 1 + (words[0] == "git")]) for words, _ in self._commands]
+        self._redirects = ">" in line or "tee" in programs
+        self._unpacks = not {"patch", "git apply", "tar"}.isdisjoint(programs)
         self._effects = [self._effect(words) for words, _ in self._commands]
 
     @property
@@ -120,6 +123,11 @@ class ShellLine:
         if _matches(words, self._own_tests) or is_runner(launched(words)):
             return "tests"
         if program == "git" and subcommand in ("show", "cat-file") and self._redirects and ":" in words[-1]:
+            return "tangled"
+        prints_history = words[:3] == ["gh", "pr", "diff"] or (
+            program == "git" and subcommand in _GIT_PRINTERS
+        )
+        if prints_history and self._unpacks:
             return "tangled"
         if program in ("git", "jj") and subcommand in _VCS_READERS:
             return "writes" if any(word.startswith("--output") for word in words) else "reads"
