@@ -82,7 +82,7 @@ class _Spawned:
         self, command: list[str], env: Mapping[str, str], stdin: int | None, quiet: bool, apart: bool
     ) -> None:
         self._status: int | None = None
-        pipes = [os.pipe()[:: 1 if number else -1] for number in range(3)]
+        pipes = [os.pipe()[::-1], os.pipe(), os.pipe()]  # Our end of each, and git's.
         self.stdin, self.stdout, self._stderr = self._streams = [
             open(ours, mode)  # noqa: SIM115
             for (ours, _), mode in zip(pipes, ("wb", "rb", "rb"), strict=True)
