@@ -26,15 +26,18 @@ def commit(shop, *paths):
 
 
 @pytest.mark.parametrize("staged", ["-A", "*.py"])
-@pytest.mark.parametrize("undone_by", ["the agent", "a person"])
+@pytest.mark.parametrize("undone_by", ["the agent", "the agent's edits", "git clean", "a person"])
 def test_an_attempt_reaches_a_clone_with_the_work_that_it_led_to(shop, session, tmp_path, undone_by, staged):
     blob = shop.git("hash-object", "a.py")
     assert blob in shop.read(record := new_ops(shop)[-1]["record"])
     if undone_by == "a person":
         shop.run("sh", "-c", UNDO)
         session.prompt("Use an index instead").edit("a.py", BASE + code("index")).stop()
+    elif undone_by == "the agent's edits":
+        session.prompt("No, use an index").edit("a.py", BASE + code("index")).shell("rm cache.py").stop()
     else:
-        session.prompt("No, undo that").shell(UNDO).stop()
+        session.prompt("No, undo that")
+        session.shell("git checkout . && git clean -fd" if undone_by == "git clean" else UNDO).stop()
         shop.write("b.py", code("person"))
     assert commit(shop, staged) == [] and not shop.status() and findings(shop) == {}
     clone = shop.clone(tmp_path / "clone")
@@ -56,6 +59,12 @@ def test_an_attempt_that_a_person_threw_away_stays_out_of_other_work(shop, sessi
     later = session if name == session.session else Session(shop, session=name)
     later.prompt("Add an index").edit(path, BASE + code("index")).stop()
     assert commit(shop, "-A") == ["Try a cache"]
+
+
+def test_deleting_a_draft_is_no_attempt_once_the_name_is_used_again(shop, session):
+    session.prompt("Delete the cache").shell("rm cache.py").stop()
+    shop.write("cache.py", code("person"))
+    assert [each["request_text"] for each in Trail(shop.path).why("cache.py")["attempts"]] == ["Try a cache"]
 
 
 def test_work_that_is_still_here_is_no_attempt(shop, session):

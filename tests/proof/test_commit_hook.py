@@ -8,6 +8,7 @@ import pytest
 from gittrail import Trail
 from gittrail.setup.hooks import install_hooks
 from tests.gate.scenes import path_of, record
+from tests.habits.work import turn
 from tests.proof.people import DEV, act_as, lacking_seals, land, proof
 
 
@@ -34,6 +35,15 @@ def test_the_commit_takes_the_record_and_its_seal(hooked, form):
     hooked.git("commit", "-qm", "Hats", form)
     assert len(seals_in(hooked)) == 2 and hooked.status() == [] and lacking_seals(hooked) == []
     assert Trail(hooked.path).show(hooked.op)["sealed_by"] == [DEV]
+
+
+def test_a_sealed_record_keeps_its_bytes_though_its_work_was_replaced(hooked):
+    hooked.append(".git/config", "[commit]\ngpgsign = false\n")
+    turn(hooked, {"README.md": "A shop for caps\n"})
+    hooked.git("add", "-A")
+    proof(hooked).seal()
+    hooked.git("commit", "-qm", "Caps")
+    assert hooked.status() == [] and Trail(hooked.path).show(hooked.op)["sealed_by"] == [DEV]
 
 
 def test_a_record_from_someone_else_is_left_unsealed(hooked):

@@ -78,6 +78,8 @@ def _credited_in(sources: Sources) -> Callable[[str], set[Op]]:
 def _stands(sources: Sources, edit: RecordedEdit, credited: Callable[[str], set[Op]]) -> bool | None:
     """Whether the file still has some of the work. None where it has moved, or the record cannot tell."""
     change, text = edit.change, sources.text(sources.commit, edit.change.path)
+    if change.status == "D" and text and not sources.object_at(sources.base_of(edit.op), change.path):
+        return None  # It may have deleted only a draft, which today's file has nothing to do with.
     if change.status == "D" or (text and change.leaves(text.blob)):
         return (text is None) == (change.status == "D")
     if text is None:

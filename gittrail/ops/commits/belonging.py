@@ -32,7 +32,7 @@ def of_the_commit(workspace: Workspace, ops: Sequence[Op], paths: Collection[str
     for op, file in vanished if len(vanished) * len(created) <= _MOST_MOVES_TRIED else ():
         work[op.id] += (file._replace(path=path) for path in created)
     signs = work_in(repo, workspace.privacy, "HEAD", ":0", work)
-    return _with_overwritten(ops, _believed(workspace, ops, signs))
+    return _believed(workspace, ops, signs)
 
 
 def applied_from_elsewhere(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
@@ -62,7 +62,7 @@ def of_the_branch(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
         candidates = [op for op in ops if on_branch.get(op.id)]
     for base, begun_there in _by_base(workspace, candidates).items():
         found |= _believed(workspace, begun_there, work_in(repo, privacy, base, "HEAD", _work(begun_there)))
-    return _with_overwritten(ops, found)
+    return found
 
 
 def discarded(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
@@ -73,16 +73,18 @@ def discarded(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
         work = _work(begun_there)
         for signs in (work_on_disk(repo, privacy, base, work), work_in(repo, privacy, base, "HEAD", work)):
             present |= _believed(workspace, begun_there, signs)
-    return _work(ops).keys() - _with_overwritten(ops, present)
+    return _work(ops).keys() - with_overwritten(ops, present)
 
 
 def attempts_behind(workspace: Workspace, ops: Sequence[Op], found: set[str]) -> set[str]:
-    """Work that is gone, where its own session undid it or did its file again in an Op that is `found`."""
+    """Work that is gone, where its own session replaced it, undid it or redid its file in a `found` Op."""
+    replaced = with_overwritten(ops, found) - found
     later = [op for op in ops if op.id in found and op.open_details.get("session")]
     tried = [
         op
         for op in ops
         if op.id not in found
+        and op.id not in replaced
         and not any(file.left_in or file.linked for file in op.changed_files)
         and any(
             each.id > op.id
@@ -91,7 +93,7 @@ def attempts_behind(workspace: Workspace, ops: Sequence[Op], found: set[str]) ->
             for each in later
         )
     ]
-    return discarded(workspace, tried) if tried else set()
+    return replaced | (discarded(workspace, tried) if tried else set())
 
 
 def _believed(workspace: Workspace, ops: Sequence[Op], signs: Mapping[str, Sign]) -> set[str]:
@@ -151,7 +153,7 @@ def _by_base(workspace: Workspace, ops: Iterable[Op]) -> dict[str | None, list[O
     return groups
 
 
-def _with_overwritten(ops: Iterable[Op], found: set[str]) -> set[str]:
+def with_overwritten(ops: Iterable[Op], found: set[str]) -> set[str]:
     """Adds the earlier steps to the same result: Ops whose lines their own session went on to replace."""
     found = set(found)
     removed_since: dict[tuple[object, ...], int] = defaultdict(int)
