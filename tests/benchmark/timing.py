@@ -22,7 +22,7 @@ class Runner:
 
     def __init__(self, checkout, *, watch_memory=False):
         self.checkout, self._watch_memory = checkout, watch_memory and _GNU_TIME
-        self.seconds = self.megabytes = 0.0
+        self.seconds = self.cost = self.megabytes = 0.0
 
     def __call__(self, *command, stdin=b"", keep=False):
         with tempfile.NamedTemporaryFile("r") as peak:
@@ -53,12 +53,14 @@ def measure(works, seconds_each=3.0):
     They take turns, so that a busy moment slows all of them. A slow one gets more time, for a few runs.
     """
     first = {name: _run(*work, watch_memory=True) for name, work in works.items()}
-    samples = {name: [run.seconds] for name, run in first.items()}
+    runs = {name: [run] for name, run in first.items()}
     for _ in range(MOST_RUNS - 1):
-        for name, taken in samples.items():
-            if sum(taken) < seconds_each * (_PATIENCE if len(taken) < FEWEST_RUNS else 1):
-                taken.append(_run(*works[name]).seconds)
-    return {name: Timing(min(samples[name]), run.megabytes) for name, run in first.items()}
+        for name, done in runs.items():
+            if sum(run.cost for run in done) < seconds_each * (_PATIENCE if len(done) < FEWEST_RUNS else 1):
+                done.append(_run(*works[name]))
+    return {
+        name: Timing(min(run.seconds for run in runs[name]), run.megabytes) for name, run in first.items()
+    }
 
 
 def within(checkout, works):
@@ -70,6 +72,9 @@ def shown(seconds):
 
 
 def _run(checkout, work, **options):
-    runner = Runner(checkout, **options)
+    runner, began = Runner(checkout, **options), time.perf_counter()
     work(runner)
+    runner.cost = max(
+        runner.seconds, (time.perf_counter() - began) / _PATIENCE
+    )  # Its other steps take time too.
     return runner

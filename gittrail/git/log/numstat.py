@@ -55,13 +55,14 @@ def commit_stats(
 ) -> list[CommitStat]:
     """Of those that change something outside the folders `without`. `quickly` counts no large file."""
     log = (*(_SKIP_LARGE_FILES if quickly else ()), *PLAIN_LOG, *_LISTED, "--format=/%H %B", *_COUNTS)
-    stats = _parsed(repo.fields(*log, stdin=_as_lines(commits)) if commits else [], without)
+    paths = ("--full-history", "--sparse", "--", *map(excluded, without))  # No commit loses a parent.
+    stats = _parsed(repo.fields(*log, *paths, stdin=_as_lines(commits)) if commits else [])
     return [commit for commit in stats if commit.files]
 
 
 def range_stat(repo: Repo, old: str, new: str, without: Sequence[str]) -> list[FileStat]:
     fields = repo.fields("diff-tree", "-r", "-z", *_COUNTS, old, new, "--", *map(excluded, without))
-    return _parsed(["/", *fields], without)[0].files
+    return _parsed(["/", *fields])[0].files
 
 
 def edited_lines(repo: Repo, commits: Sequence[str]) -> dict[str, list[EditedLine]]:
@@ -86,11 +87,11 @@ def _as_lines(commits: Sequence[str]) -> bytes:
     return "".join(f"{oid}\n" for oid in commits).encode()
 
 
-def _parsed(output: list[str], without: Sequence[str]) -> list[CommitStat]:
+def _parsed(output: list[str]) -> list[CommitStat]:
     """Each commit's header is followed by a raw entry for each file, and then by the counts."""
     fields: Iterator[str] = iter(output)
     stats: list[CommitStat] = []
-    statuses, left_out = dict[str, str](), tuple(f"{folder}/" for folder in without)
+    statuses: dict[str, str] = {}
     for field in fields:
         if field.startswith("/"):
             oid, _, message = field[1:].partition(" ")
@@ -104,6 +105,5 @@ def _parsed(output: list[str], without: Sequence[str]) -> list[CommitStat]:
             earlier = None if path else next(fields)
             path = path or next(fields)
             counts = (0, 0) if added == "-" else (int(added), int(removed))
-            if not path.startswith(left_out):
-                stats[-1].files.append(FileStat(path, statuses[path], earlier, *counts))
+            stats[-1].files.append(FileStat(path, statuses[path], earlier, *counts))
     return stats
