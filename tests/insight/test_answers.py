@@ -371,3 +371,13 @@ def test_a_line_is_traced_without_reading_the_other_ops_of_its_file(repo, monkey
     monkeypatch.setattr("gittrail.insight.attribution.sources._MOST_OPS_KEPT", 0)
     do(repo, {"b.py": code("b")})
     assert Trail(repo.path).lines()["by_actor"]["operator"] == whole["by_actor"]["operator"] + 4 == 28
+
+
+def test_a_whole_session_id_is_not_taken_for_the_start_of_another(repo):
+    for name in ("run-1", "run-10"):
+        Session(repo, session=name).prompt().edit(f"{name}.py").stop()
+    found = {
+        typed: [op.open_details["session"] for op in Trail(repo.path).ops(session=typed)]
+        for typed in ("RUN-1", "run")
+    }
+    assert found == {"RUN-1": ["run-1"], "run": ["run-10", "run-1"]}

@@ -119,8 +119,16 @@ class Facts:
     def __init__(self, workspace: Workspace, query: Query, only: Iterable[Op] | None = None) -> None:
         query.check()
         conditions = dict(_conditions(workspace, query))
-        self._where, self._values = " AND ".join(conditions) or "1", list(conditions.values())
         self._cache = OpCache(workspace, _TABLE, query.ref, only)
+        if query.session:
+            conditions |= self._of_session(_folded(query.session.strip() or query.session))
+        self._where, self._values = " AND ".join(conditions) or "1", list(conditions.values())
+
+    def _of_session(self, typed: bytes) -> dict[str, object]:
+        """A whole id names its own session alone, though `run-1` is also the start of `run-10`."""
+        if any(self._cache.select("SELECT 1 FROM ops WHERE session = ? LIMIT 1", [typed])):
+            return {"session = ?": typed}
+        return {"session >= ?": typed, "session < ?": typed + b"\xff"}
 
     def ids(self, limit: int | None = None) -> list[str]:
         """Newest first."""
@@ -168,9 +176,6 @@ def _conditions(workspace: Workspace, query: Query) -> Iterator[tuple[str, objec
     for name in ("profile", "actor", "outcome", "lane"):
         if wanted := getattr(query, name):
             yield f"{name} = ?", _folded(wanted)
-    if query.session:
-        yield "session >= ?", (start := _folded(query.session.strip() or query.session))
-        yield "session < ?", start + b"\xff"
     if query.since:
         yield "started >= ?", _microseconds(query.since)
     if query.until:
