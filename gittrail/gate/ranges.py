@@ -1,6 +1,6 @@
 """Checks a span of commits: gathers what the judges need, and puts their rulings into a verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from gittrail.base.text import counted
@@ -50,14 +50,17 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
 def _check_change(case: Case, span: Span, graph: Graph) -> Verdict:
     with _landings(case, span, graph) as (tried, landings, hazards):
         rulings, additions = judge_change(tried, span, graph, landings)
-        rulings.add(hazards)
         rulings.add(judge_rules(tried, span.tip, landings))
+        if not any(isinstance(ruling, Finding) for ruling in rulings.values()):  # Doubts would be noise.
+            rulings.add(hazards)
         verdict = explain(case.workspace, tried, list(rulings.values()), "range", span.options, span.tip)
     return verdict._replace(amendments=additions)
 
 
 @contextmanager
-def _landings(case: Case, span: Span, graph: Graph) -> Iterator[tuple[Case, list[LandedTip], list[Finding]]]:
+def _landings(
+    case: Case, span: Span, graph: Graph
+) -> Iterator[tuple[Case, list[LandedTip], Iterable[Finding]]]:
     tip, head = span.tip, span.head
     is_ahead = span.forks == (tip,)
     if span.kind == "update" or not tip or (is_ahead and all(len(each) == 1 for each in graph.values())):

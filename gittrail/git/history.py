@@ -92,25 +92,6 @@ def tree_changes(repo: Repo, old: str, new: str, paths: Sequence[str]) -> list[C
     return parse_changes(repo.fields("diff-tree", "-r", *RAW_DIFF, old, new, "--", *map(literal, paths)))
 
 
-def renames(
-    repo: Repo, olds: Iterable[str], new: str, paths: Sequence[str], likeness: int
-) -> Iterator[tuple[str, str]]:
-    """Each old and new name that are alike by that many percent, from any of the `olds` commits to `new`."""
-    options = (
-        "--stdin",
-        "--no-commit-id",
-        "-r",
-        "-z",
-        "--name-status",
-        f"-M{likeness}%",
-        "-l0",
-        "--diff-filter=R",
-    )
-    pairs = "".join(f"{new} {old}\n" for old in olds).encode()
-    fields = repo.fields("diff-tree", *options, "--", *map(literal, paths), stdin=pairs)
-    return zip(fields[1::3], fields[2::3], strict=True)
-
-
 def parse_changes(fields: list[str]) -> list[Change]:
     return next(_diffs(fields))
 

@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -26,7 +26,7 @@ _SIGNATURE = "gittrail <> 4000000000 +0000"
 
 
 class Scratch(Repo):
-    """Has every object of the repository, and an empty work tree, so no attribute sways a merge."""
+    """Has every object of the repository, and an empty work tree, so none of its attributes counts."""
 
     def __init__(self, repo: Repo, folder: Path) -> None:
         super().__init__(folder, repo.git_dir, repo.common_dir, repo.object_format, bare=False)
@@ -35,6 +35,8 @@ class Scratch(Repo):
         # In a pre-receive hook, the pushed objects wait in a folder of their own.
         theirs = repo.top / repo.env.get("GIT_OBJECT_DIRECTORY", repo.common_dir / "objects")
         (objects / "info/alternates").write_bytes(os.fsencode(f"{theirs}\n"))
+        # Compared as text, more patches are the same. `alike` names the files that it wants read otherwise.
+        (folder / ".gitattributes").write_text(f"* diff\n*.{folder.name} -diff\n")
         self.env |= {"GIT_OBJECT_DIRECTORY": str(objects), "GIT_INDEX_FILE": str(folder / "index")}
         self.env.pop("GIT_ATTR_SOURCE", None)
 
@@ -66,6 +68,23 @@ class Scratch(Repo):
             )
         tree, *conflicted = os.fsdecode(done.stdout).split("\0")[:-1]
         return tree, set(conflicted)
+
+    def alike(self, olds: Iterable[Entry], news: Iterable[Entry], percent: int) -> list[tuple[Entry, Entry]]:
+        """Pairs that git could take for a rename; at least one, if there is any.
+
+        An attribute chooses whether git compares a file as text, so each is offered both ways.
+        """
+        before, after = (
+            {
+                f"{side}{number}{end}": entry
+                for number, entry in enumerate(entries)
+                for end in ("", f".{self.top.name}")
+            }
+            for side, entries in (("old", olds), ("new", news))
+        )
+        options = ("-z", "--name-status", f"-M{percent}%", "-l0", "--no-rename-empty", "--diff-filter=R")
+        fields = self.fields("diff-tree", *options, self.tree_with(None, before), self.tree_with(None, after))
+        return [(before[old], after[new]) for old, new in zip(fields[1::3], fields[2::3], strict=True)]
 
     def tree_with(self, base: str | None, files: Mapping[str, Entry | None]) -> str:
         """`base`'s tree with these files put in, or taken out."""

@@ -257,6 +257,71 @@ def test_an_edit_of_a_file_that_is_faintly_like_one_that_the_trail_gained(repo, 
     assert found(since(repo, head="topic")) == [(moved_to, "landing", "range")] * (not passes)
 
 
+def test_an_attribute_cannot_hide_a_rename_on_the_primary(repo):
+    log = "".join(f"{number}\n" for number in range(1000, 1200))
+    on_main(repo, {".gitattributes": "run.log diff\n", "run.log": "\0\n" + log.replace("\n", "\r\n")})
+    (repo.path / "run.log").chmod(0o755)
+    repo.git("update-index", "--chmod=+x", "run.log")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("rm", "-q", "run.log")
+    repo.commit(files={"kitty-ops/run.log": log})
+    assert found(since(repo, head="topic")) == [("kitty-ops/run.log", "landing", "range")]
+    repo.git("merge", "-q", "--no-edit", "topic")
+    assert repo.git("ls-files", "-s", "kitty-ops/run.log").startswith("100755")
+
+
+@pytest.mark.parametrize("in_a_merge", [False, True])
+def test_an_attribute_cannot_hide_a_rename_on_the_branch(repo, in_a_merge):
+    old = rows(*range(10, 30))
+    on_main(repo, {".gitattributes": "decoy -diff\n", "draft": old})
+    repo.git("rm", "-q", "draft")
+    repo.commit(files={"decoy": old.replace("\n", "\r\n", 16), SPINE: rows(*range(13, 30))})
+    if in_a_merge:
+        parents = ("-p", "main", "-p", "main~")
+        repo.git("reset", "-q", "--hard", repo.git("commit-tree", *parents, "-m", "Merge", "HEAD^{tree}"))
+    repo.git("switch", "-q", "main")
+    repo.commit(files={"draft": old + rows(99)})
+    assert found(since(repo, head="topic")) == [(SPINE, "landing", "range")]
+    repo.git("merge", "-q", "--no-edit", "topic")
+    assert rows(99) in repo.read(SPINE)
+
+
+def test_an_attribute_cannot_hide_a_rename_into_the_attributes(repo):
+    notes = "".join(f"#{number}\n" for number in range(100, 200))
+    on_main(repo, {".gitattributes": "notes -diff\n", "notes": notes})
+    repo.git("rm", "-q", "notes")
+    repo.commit(files={"decoy": notes.replace("\n", "\r\n"), ".kittify/.gitattributes": notes[50:]})
+    repo.git("switch", "-q", "main")
+    repo.commit(files={"notes": notes + "* ident\n", ".gitattributes": "decoy -diff\n"})
+    assert found(since(repo, head="topic")) == [(".kittify/.gitattributes", "landing", "range")]
+    repo.git("merge", "-q", "--no-edit", "topic")
+    assert "ident" in repo.read(".kittify/.gitattributes")
+
+
+def test_renames_of_source_files_pass_on_either_side(repo):
+    one, two = ("".join(f"{name}{number} = 0\n" for number in range(50)) for name in "ab")
+    on_main(repo, {"a.py": one, "b.py": two})
+    for branch, number, moved, edited in (("main", 1, "a.py", "b.py"), ("topic", 2, "b.py", "a.py")):
+        repo.git("switch", "-q", branch)
+        repo.git("mv", moved, f"new_{moved}")
+        repo.append(edited, "more = 1\n")
+        repo.commit(files=record(number))
+    assert since(repo).ok
+
+
+def test_an_attribute_cannot_make_a_mending_commit_look_repeated(repo):
+    log = "kitty-ops/run.log"
+    on_main(repo, {log: "\0 passed\n", ".gitattributes": "*.log diff\n"})
+    for branch, forged in (("main", "\0  failed\n"), ("topic", "\0 failed\n")):
+        repo.git("switch", "-q", branch)
+        repo.commit(files={log: forged, f"{branch}.py": ""})
+        repo.commit(files={log: "\0 passed\n"})
+    assert found(since(repo)) == [(log, "landing", "range")]
+    repo.git("rebase", "-q", "main")
+    assert "failed" in repo.read(log)
+
+
 def test_an_attribute_cannot_choose_which_commit_a_rebase_leaves_out(repo):
     text = NEW + "{}\n" * 9
     forged = text.replace("VAT", "tax")

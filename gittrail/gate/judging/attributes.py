@@ -22,12 +22,12 @@ def judge_attributes(
 ) -> Iterator[Finding]:
     """No landed file may gain one, and no new file that readers interpret may have one."""
     added = [path for path, change in changes.items() if not change.before and is_within(path, TRAIL_DIR)]
-    above = _attribute_files([f"{root}/" for root in case.gate.roots])
-    nested = [path for path in changes if path.endswith(f"/{ATTRIBUTES_FILE}")]
     edited = [
         path
-        for path in (*above, *nested)
-        if case.concerns(path) and case.entry(old, path) != case.entry(new, path)
+        for path in (*case.rule_files, *changes)
+        if path.endswith(ATTRIBUTES_FILE)
+        and case.concerns(path)
+        and case.entry(old, path) != case.entry(new, path)
     ]
     landed = list_files(case.repo, old, list(case.gate.roots)) if old and edited else {}
     found = _rewritten(case, new, [*landed, *added])

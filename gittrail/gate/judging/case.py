@@ -4,7 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from gittrail.base.layout import ATTRIBUTES_FILE
 from gittrail.config.gate import GateSettings
+from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import CannotCheckError
 from gittrail.gate.corrections import correction_for
 from gittrail.gate.settings import missing_object_error
@@ -60,7 +62,10 @@ class Case:
         self.workspace, self.repo, self.gate = workspace, workspace.repo, gate
         self._only = only and {*only, *(folder for path in only for folder in folders_above(path))}
         self._pathspecs = list(only if only and len(only) <= MOST_PATHSPECS else gate.roots)
-        self._leads_to_a_root = {folder for root in gate.roots for folder in folders_above(root)}
+        self.above_the_roots = {folder for root in gate.roots for folder in folders_above(root)}
+        self.rule_files = [SETTINGS_FILE, ATTRIBUTES_FILE]
+        """Outside the roots, the files that say how the trail is judged and checked out."""
+        self.rule_files += sorted(f"{folder}/{ATTRIBUTES_FILE}" for folder in self.above_the_roots)
         self._walked: dict[str, dict[str, Step]] = {}
         self._top = cache(lambda commit: object_ids(self.repo, [f"{commit}^{{tree}}"])[0] or commit)
         self._tree = lru_cache(_TREES_KEPT)(self._read_tree)
@@ -74,6 +79,9 @@ class Case:
     def guards(self, path: str) -> bool:
         return self.concerns(path) and freeze_point(self.gate, path) is not None
 
+    def bears_on_the_trail(self, path: str) -> bool:
+        return self.guards(path) or path in self.rule_files
+
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
         """The guarded files that differ between two commits."""
         changes = {}
@@ -85,7 +93,7 @@ class Case:
                 path, sides = folder + name, (before.get(name), after.get(name))
                 is_guarded = self.guards(path)
                 old_tree, new_tree = (side.oid if side and is_folder(side) else None for side in sides)
-                if (old_tree or new_tree) and (is_guarded or path in self._leads_to_a_root):
+                if (old_tree or new_tree) and (is_guarded or path in self.above_the_roots):
                     folders.append((f"{path}/", old_tree, new_tree))
                 files = None if old_tree else sides[0], None if new_tree else sides[1]
                 if is_guarded and any(files):

@@ -3,56 +3,71 @@
 A trial shows one such guess, so these are refused whatever it showed. A rebase of the branch ends the doubt.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
 
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.spines.growth import extends
-from gittrail.git.history import Graph, Step, commits_between, renames, steps_by_path, tree_changes
-from gittrail.git.repo import MOST_PATHSPECS
+from gittrail.git.history import Graph, Step, tree_changes
+from gittrail.git.objects import Entry
+from gittrail.git.scratch import Scratch
 from gittrail.trail.frozen import is_spine
 
-_FAINT_LIKENESS = 20
-"""In percent. git follows a rename at 50."""
+
+class LostFile(NamedTuple):
+    """A file in the base of a merge that one side lacks, so that git looks for its new name there."""
+
+    path: str
+    entry: Entry
+    base: str
 
 
-def edits_that_may_follow_a_rename(
-    case: Case, tip: str, head: str, forks: Sequence[str], picks: Graph, steps: Mapping[str, list[Step]]
+def lost_in_a_merge(case: Case, tip: str, head: str, forks: Sequence[str]) -> Iterator[LostFile]:
+    """Where the other side has left it alone, there is nothing to carry. Several bases leave that open."""
+    for fork in forks:
+        ours, theirs = (tree_changes(case.repo, fork, end, []) for end in (tip, head))
+        contested = {change.path for change in ours} & {change.path for change in theirs}
+        for path, before, after, _ in (*ours, *theirs):
+            if before and not after and (path in contested or len(forks) > 1):
+                yield LostFile(path, before, fork)
+
+
+def lost_in_a_rebase(
+    case: Case, tip: str, picks: Graph, repeated: Graph, steps: Mapping[str, list[Step]]
+) -> Iterator[LostFile]:
+    """Each file that a commit changes, unless it is there from its first commit to its last."""
+    for path, taken in sorted(steps.items()):
+        is_there = case.file(tip, path) or not (any(taken[0].before) or taken[0].commit in repeated)
+        if not (is_there and all(step.after for step in taken)):
+            for commit, (before,), _ in taken:
+                yield from [LostFile(path, before, picks[commit][0])] if commit and before else ()
+
+
+def renames_into_the_trail(
+    case: Case, lab: Scratch, lost: Sequence[LostFile], tip: str, head: str, picks: Graph, likeness: int
 ) -> Iterator[Finding]:
-    """An edit of a file that the primary lacks, and that is like a guarded file which it has gained.
-
-    What merge commits edit is in no step, and shows only against the `forks`.
-    """
-    edited = defaultdict[str, list[str]](list)
-    for path, taken in steps.items():
-        edited[path] += [
-            picks[commit][0] for commit, (before,), after in taken if commit and before and after
-        ]
-    for fork in forks if forks != (tip,) else ():
-        for path, before, after, _ in tree_changes(case.repo, fork, head, []):
-            edited[path] += [fork] if before and after else []
-    paths = sorted(path for path in edited if edited[path] and not case.guards(path))
-    missing = {path for path in paths if not case.entry(tip, path)}
-    # A file that the branch itself adds is in place, unless that commit could be left out.
-    if own := {path for path in missing if path in steps and not any(steps[path][0].before)}:
-        upstream = commits_between(case.repo, head, [tip])
-        missing -= own - steps_by_path(case.repo, upstream, _pathspecs(own)).keys()
-    starts = {start for path in missing for start in edited[path]}
-    pathspecs = _pathspecs({*missing, *case.gate.roots})
-    for old, new in renames(case.repo, starts, tip, pathspecs, _FAINT_LIKENESS) if missing else ():
-        if old in missing and case.guards(new):
-            yield Finding(new, "landing", f"the edit of {old}, if git took that for its old name")
+    """A guarded file that either side has gained, and that is like a lost one, could take its edits."""
+    if not lost:
+        return
+    versions = [(path, step.after) for path, taken in case.steps(picks).items() for step in taken]
+    for base, end in product({each.base for each in lost}, (tip, head)):
+        versions += [(new.path, new.after) for new in case.changes(base, end).values() if not new.before]
+        versions += [(path, case.file(end, path)) for path in case.rule_files if not case.file(base, path)]
+    new_names = {entry: path for path, entry in versions if entry and case.bears_on_the_trail(path)}
+    old_names = {each.entry: each.path for each in lost}
+    for old, new in lab.alike(old_names, new_names, likeness):
+        edit = f"an edit of {old_names[old]}, if git took that for its old name"
+        yield Finding(new_names[new], "landing", edit)
 
 
-def edits_that_may_be_left_out(case: Case, repeated: Graph, forks: Sequence[str]) -> Iterator[Finding]:
+def edits_that_may_be_left_out(
+    case: Case, repeated: Graph, steps: Mapping[str, list[Step]]
+) -> Iterator[Finding]:
     """A rebase may leave out any of the commits whose patch the primary has had, such as a mending one."""
-    for path, taken in case.steps(repeated).items():
-        edits = [step for step in taken if step.alters]
+    for path, taken in steps.items():
+        edits = [step for step in taken if step.commit in repeated and step.alters]
         if is_spine(case.gate, path):
             edits = [step for step in edits if not extends(case.read(step.after), case.read(step.before[0]))]
-        if edits and case.guards(path) and any(case.file(fork, path) for fork in forks):
+        if edits and len(taken) > 1 and case.bears_on_the_trail(path):
             yield Finding(path, "landing", "a rebase that left out one of the commits that edit it")
-
-
-def _pathspecs(paths: set[str]) -> list[str]:
-    return list(paths) if len(paths) <= MOST_PATHSPECS else []

@@ -1,19 +1,25 @@
 """The commits that the primary could come to stand at, if a head were landed on it."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from itertools import chain
 from typing import NamedTuple
 
-from gittrail.base.layout import ATTRIBUTES_FILE
-from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.judging.attributes import joined_by_union
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
 from gittrail.gate.judging.freezing import judge_history
-from gittrail.gate.judging.hazards import edits_that_may_be_left_out, edits_that_may_follow_a_rename
+from gittrail.gate.judging.hazards import (
+    edits_that_may_be_left_out,
+    lost_in_a_merge,
+    lost_in_a_rebase,
+    renames_into_the_trail,
+)
 from gittrail.git.history import Change, Graph, Step, commits_between
-from gittrail.git.objects import object_ids
+from gittrail.git.objects import Entry, object_ids
 from gittrail.git.scratch import Scratch
 
 _MERGED = "merged"
+_FAINT_LIKENESS = 20
+"""In percent. git follows a rename at 50."""
 
 
 class LandedTip(NamedTuple):
@@ -62,7 +68,7 @@ def merged(case: Case, lab: Scratch, tip: str, head: str) -> LandedTip:
 
 def rebased(
     case: Case, lab: Scratch, tip: str, head: str, forks: Sequence[str], graph: Graph
-) -> tuple[list[LandedTip], list[Finding]]:
+) -> tuple[list[LandedTip], Iterator[Finding]]:
     """A rebase leaves out merge commits, and some leave out a commit whose patch the primary has had.
 
     So it can land what a later commit took back, and through a rename, an edit of a file outside the trail.
@@ -73,17 +79,20 @@ def rebased(
     new = commits_between(lab, None, [f"{tip}...{head}"], *options) if len(picks) > 1 else picks
     repeated = {commit: parents for commit, parents in picks.items() if commit not in new}
     steps = case.steps(picks, everywhere=True)
-    landings = (
-        []
-        if not repeated and _lands_as_the_head(case, tip, head, steps)
-        else [_replayed(case, lab, tip, picks)]
-    )
+    is_smooth = not repeated and all(_is_in_place(case, tip, head, *each) for each in sorted(steps.items()))
+    only_adds = not any(step.alters for path in filter(case.guards, steps) for step in steps[path])
+    landings = [] if is_smooth and only_adds else [_replayed(case, lab, tip, picks)]
+    lost = [] if is_smooth else [*lost_in_a_rebase(case, tip, picks, repeated, steps)]
     if repeated:
         landings.append(_replayed(case, lab, tip, {each: picks[each] for each in new}))
-    return landings, [
-        *edits_that_may_follow_a_rename(case, tip, head, () if picks == graph else forks, picks, steps),
-        *edits_that_may_be_left_out(case, repeated, forks),
-    ]
+    if picks != graph and forks != (tip,):  # What merge commits edit is in no step.
+        lost += lost_in_a_merge(case, tip, head, forks)
+    # Several bases are merged into one first, and each may give a part of the likeness.
+    likeness = _FAINT_LIKENESS // (len(forks) or 1) or 1
+    return landings, chain(
+        renames_into_the_trail(case, lab, lost, tip, head, picks, likeness),
+        edits_that_may_be_left_out(case, repeated, steps),
+    )
 
 
 def _replayed(case: Case, lab: Scratch, tip: str, picks: Graph) -> LandedTip:
@@ -99,21 +108,16 @@ def _replayed(case: Case, lab: Scratch, tip: str, picks: Graph) -> LandedTip:
     return LandedTip(last, conflicted - joined_by_union(case, [tip, *graph], conflicted), graph)
 
 
-def _lands_as_the_head(case: Case, tip: str, head: str, steps: Mapping[str, list[Step]]) -> bool:
-    """Nearly always, every commit finds each of its files in place, and so git has no rename to follow."""
-    for path in sorted(path for path in steps if not case.guards(path)):
-        held, final = (entry and entry.oid for entry in (case.entry(tip, path), case.entry(head, path)))
-        for _, (before,), after in steps[path]:
-            if held == (before and before.oid):
-                held = after and after.oid
-            elif held and before and after and not path.endswith((SETTINGS_FILE, ATTRIBUTES_FILE)):
-                held = _MERGED
-            else:
-                return False
-        if held != final and not (held == _MERGED and final):
+def _is_in_place(case: Case, tip: str, head: str, path: str, steps: Sequence[Step]) -> bool:
+    """Nearly always, every commit finds the file, so git follows no rename and ends as the head does."""
+    held: Entry | str | None = case.file(tip, path)
+    may_merge = path not in case.rule_files
+    for _, (before,), after in steps:
+        if held == before or (after and held == after):
+            held = after
+        elif held and before and after and may_merge:
+            held = _MERGED
+        else:
             return False
-    return all(
-        [step[1:] for step in taken] == [((None,), case.entry(head, path))]
-        for path, taken in steps.items()
-        if case.guards(path)
-    )
+    final = case.file(head, path)
+    return held == final or (held == _MERGED and bool(final))

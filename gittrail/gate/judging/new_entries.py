@@ -8,7 +8,6 @@ from itertools import pairwise
 
 from gittrail.base.layout import (
     ADDENDA_DIR,
-    ATTRIBUTES_FILE,
     SEALS_DIR,
     SPINES,
     TRAIL_DIR,
@@ -16,8 +15,7 @@ from gittrail.base.layout import (
     is_within,
     op_id_of,
 )
-from gittrail.config.settings import SETTINGS_FILE
-from gittrail.gate.judging.case import Case, Finding, folders_above, is_folder
+from gittrail.gate.judging.case import Case, Finding, is_folder
 from gittrail.gate.settings import missing_object_error
 from gittrail.git.objects import (
     EXECUTABLE_MODE,
@@ -101,9 +99,7 @@ def _matters(case: Case, path: str) -> bool:
 
 
 def _known_names(case: Case) -> list[str]:
-    above = [folder for root in case.gate.roots for folder in folders_above(root)]
-    attribute_files = [f"{folder}/{ATTRIBUTES_FILE}" for folder in above]
-    return [*case.gate.roots, *above, *attribute_files, ATTRIBUTES_FILE, SETTINGS_FILE]
+    return [*case.gate.roots, *sorted(case.above_the_roots), *case.rule_files]
 
 
 def _tree_problem(case: Case, commit: str, folder: str) -> str | None:
