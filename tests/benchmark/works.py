@@ -126,6 +126,7 @@ STATUS = program("git", "status")
 QUESTIONS = {
     "`stats`": command("stats"),
     "`op list --grep`": command("op", "list", "--grep", "refund stock tax"),
+    "`op list --grep` that finds nothing": command("op", "list", "--grep", "nowhere"),
     "`op list --session`": command("op", "list", "--session", "5e"),
     "`doctor ops`": command("doctor", "ops"),
     "`why FILE:LINE`": command("why", f"{source_path(50)}:3"),

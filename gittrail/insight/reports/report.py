@@ -1,5 +1,6 @@
 """What a report says: the Ops of a range, a period or the whole trail, with totals and the gate's verdict."""
 
+import gc
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -56,6 +57,7 @@ def build_report(workspace: Workspace, request: ReportRequest) -> Report:
     read: _Read
     undone: set[str] = set()
     if base is None:
+        gc.collect()  # The gate has held all history, and the list needs the room.
         review, lines = None, count_lines(workspace, request, None)
         facts, read = Facts(workspace, query), TrailReader(workspace, query.ref).ops
     else:
