@@ -87,3 +87,9 @@ def other_checkouts(repo: Repo) -> list[Repo]:
             if not other.bare and other.common_dir == repo.common_dir and other.git_dir != repo.git_dir:
                 found.append(other)
     return found
+
+
+def cone_folders(repo: Repo) -> list[str] | None:
+    """Those that a sparse checkout in cone mode keeps. None for any other checkout."""
+    is_cone = is_sparse(repo) and repo.config_flag("core.sparsecheckoutcone")
+    return repo.text("sparse-checkout", "list").splitlines() if is_cone else None

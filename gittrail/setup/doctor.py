@@ -16,6 +16,7 @@ CHECKS: tuple[Check, ...] = (
     installation_checks.git_locks,
     installation_checks.project_files,
     installation_checks.merge_driver,
+    installation_checks.sparse_cone,
     installation_checks.git_hooks,
     installation_checks.agent_hooks,
     trail_checks.conflicted_spines,

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from gittrail.base.layout import TRAIL_DIR
+from gittrail.base.layout import TRAIL_DIR, is_within
 from gittrail.capture.recording.hook_log import clear_hook_errors, recent_hook_errors
 from gittrail.config.settings import SETTINGS_FILE
+from gittrail.git.checkout import cone_folders
 from gittrail.git.upkeep import lasting_locks, loose_objects, pack_loose_objects
 from gittrail.governance.loading import load_profiles, load_terms
 from gittrail.integrations.hosts.wiring import host_statuses
@@ -91,6 +92,13 @@ def git_locks(workspace: Workspace) -> Iterator[Symptom]:
     if locks := lasting_locks(workspace.repo):
         hint = "If no git command is running, one was killed: delete these files. gittrail never does."
         yield Symptom("git_locks", "problem", "git's lock files block commits.", list(map(str, locks)), hint)
+
+
+def sparse_cone(workspace: Workspace) -> Iterator[Symptom]:
+    folders = cone_folders(workspace.repo)
+    if folders is not None and not any(is_within(folder, TRAIL_DIR) for folder in folders):
+        message = f"The sparse checkout leaves {TRAIL_DIR}/ out, so `git add -A` fails while a record waits."
+        yield Symptom("sparse_cone", "warning", message, hint=f"Run `git sparse-checkout add {TRAIL_DIR}`.")
 
 
 def object_growth(workspace: Workspace) -> Iterator[Symptom]:

@@ -8,6 +8,7 @@ from ulid import ULID
 
 from gittrail import Trail
 from gittrail.base.layout import id_number, spelled_id
+from tests.habits.work import findings
 from tests.support import SEED_ID, completed, lines, op_id, started
 
 DATED = '[trail]\nlayout = "dated"\n'
@@ -74,6 +75,15 @@ def test_ops_are_listed_once_and_in_order_across_both_layouts(repo):
     listed = list(Trail(repo.path).ops())
     assert [op.id for op in listed] == [*reversed(ids), SEED_ID]
     assert {op.opened("actor") for op in listed} == {"claude"}
+
+
+def test_doctor_says_how_a_cone_takes_new_records(repo):
+    repo.git("sparse-checkout", "set", "--cone", "src")
+    Trail(repo.path).open("Round VAT")
+    assert findings(repo)["sparse_cone"] == "warning"
+    repo.git("sparse-checkout", "add", "kitty-ops")
+    repo.git("add", "-A")
+    assert "sparse_cone" not in findings(repo)
 
 
 def test_months_outside_a_sparse_checkout_are_still_read(repo):
