@@ -119,6 +119,13 @@ def test_talk_about_credentials_stays(line):
     assert DEFAULT.mask(line) == line
 
 
+def test_a_docstring_is_no_value():
+    text = (
+        'class Password:\n    """Hashed before it is stored."""\nclass Credentials:\n    """Credentials."""\n'
+    )
+    assert DEFAULT.mask(text) == text
+
+
 def survives(case):
     """Whether any eight characters of the secret are left, other than by chance."""
     masked, around = DEFAULT.mask(case.text), case.text.replace(case.secret, "")

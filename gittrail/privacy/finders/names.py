@@ -15,7 +15,7 @@ from gittrail.privacy.finders.vocabulary import ACCOUNT, CARRIERS, CUES, KEY, PA
 _WORD = r"""(?!(?<=:)-)[^\s"'`=:,;()\[\]{}<>|&\\]++"""
 _ASSIGNED = (
     r"""[\\"'`\[\]*]{0,4}+(?P<link>[ \t]{0,40}+(?::[=-]|=>|<-|={1,3}|:(?!:)|[|?]{2})|[>(,]|(?=[ \t]))"""
-    r"""(?:[ \t]*+(?:[>|]-?|\(|(?=\r?\n[ \t]++(?:["']|[^\s:=]++\r?(?:\n|$))))\r?\n)?[ \t]{0,40}+"""
+    r"""(?:[ \t]*+(?:[>|]-?|\(|(?=\r?\n[ \t]++(?:["']\w|[^\s:="']++\r?(?:\n|$))))\r?\n)?[ \t]{0,40}+"""
     r"""(?:(?:[\[(@bfNruL]|Secret\w{0,9}\(|""|\'\')?(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))(?:[^\n\\]|\\.)){4,400}+)(?P=quote)"""
     # A bare value ends at a space, a closing tag, or the next parameter of a URL or a connection string.
     r"""|(?=\S{4})(?P<bare>(?:[^\s"'`&;,<\\]++|[&;,](?![\w-]{1,30}=)|<(?!/)|\\(?![nr"]))++))"""
