@@ -2,6 +2,7 @@
 
 import sys
 from _blake2 import blake2b
+from functools import cache
 from importlib import import_module
 
 __all__ = ["blake2b", "digest", "sha256_hex"]
@@ -14,11 +15,16 @@ def digest(algorithm: str, content: bytes) -> bytes:
     """`sha1` or `sha256`. OpenSSL is faster, so it takes over once there is much to hash."""
     global _hashed_bytes
     _hashed_bytes += len(content)
-    try:
-        module = import_module(_OWN_MODULES[algorithm] if _hashed_bytes < _WORTH_OPENSSL_BYTES else "hashlib")
-    except ImportError:  # Some systems build Python with OpenSSL's hashes alone.
-        module, _hashed_bytes = import_module("hashlib"), _WORTH_OPENSSL_BYTES
+    module = _module(algorithm, _hashed_bytes < _WORTH_OPENSSL_BYTES)
     return bytes(getattr(module, algorithm)(content, usedforsecurity=False).digest())
+
+
+@cache
+def _module(algorithm: str, is_little: bool) -> object:
+    try:
+        return import_module(_OWN_MODULES[algorithm] if is_little else "hashlib")
+    except ImportError:  # Some systems build Python with OpenSSL's hashes alone.
+        return import_module("hashlib")
 
 
 def sha256_hex(content: bytes) -> str:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache, partial
 from itertools import islice, starmap
+from posixpath import basename
 from typing import NamedTuple
 
 from gittrail.base.jsonl import parse_line, split_lines
@@ -130,9 +131,11 @@ class TrailReader:
         return op
 
     def _paths(self, op_id: str) -> list[str]:
-        folders = (ADDENDA_DIR, dated_folder(ADDENDA_DIR, op_id))
-        addenda = [path for folder in folders for path in self._addenda_in(folder).get(op_id, ())]
-        return [self.record_path(op_id), *sorted(addenda, key=lambda path: path.rpartition("/")[2])]
+        path = self.record_path(op_id)
+        flat, dated = self._addenda_in(ADDENDA_DIR), self._addenda_in(dated_folder(ADDENDA_DIR, op_id))
+        if op_id not in flat and op_id not in dated:
+            return [path]
+        return [path, *sorted([*flat.get(op_id, ()), *dated.get(op_id, ())], key=basename)]
 
     @cached_property
     def _spine(self) -> _Spine:

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from gittrail.base.files import list_folder, read_plain, too_large
 from gittrail.base.layout import is_date_part
 from gittrail.git.checkout import is_sparse
-from gittrail.git.objects import Entry, object_id, read_blob, read_blobs, read_tree
+from gittrail.git.objects import object_id, read_blob, read_blobs, tree_ids
 from gittrail.git.refs import find_commit, resolve_commit
 from gittrail.git.repo import Repo
 
@@ -28,7 +28,7 @@ class TrailFiles:
         self._top = f"{repo.top}/"
         self._tree = lru_cache(maxsize=8)(partial(_tree, repo, self.commit))
         # A batch of records can lie in more folders than are kept.
-        self._entry = lru_cache(maxsize=4096)(partial(_entry, self._tree))
+        self._oid = lru_cache(maxsize=4096)(partial(_oid, self._tree))
         self._fetched: dict[str, bytes | None] = {}
 
     def names(self, folder: str) -> list[str]:
@@ -42,11 +42,11 @@ class TrailFiles:
             yield from self.days(inner, self.names(inner), depth - 1) if depth > 1 else [inner]
 
     def has(self, path: str) -> bool:
-        return (self.on_disk and os.path.lexists(self._top + path)) or self._entry(path) is not None
+        return (self.on_disk and os.path.lexists(self._top + path)) or self._oid(path) is not None
 
     def fetch(self, paths: Sequence[str], limit: int) -> None:
         """Reads ahead from git, since many blobs cost little more than one."""
-        oids = {path: entry.oid for path in paths if (entry := self._entry(path))}
+        oids = {path: oid for path in paths if (oid := self._oid(path))}
         self._fetched = {path: self._twin(path, oid) for path, oid in oids.items()}
         rest = {path: oid for path, oid in oids.items() if self._fetched[path] is None}
         blobs = read_blobs(self._repo, list(rest.values()), each=limit, total=limit)
@@ -60,10 +60,9 @@ class TrailFiles:
                 return read_plain(self._top + path, limit)
         if content := self._fetched.get(path):
             return content
-        entry = self._entry(path)
-        if entry is None:
+        if not (oid := self._oid(path)):
             raise FileNotFoundError(2, os.strerror(2), path)
-        blob = read_blob(self._repo, entry.oid, limit)
+        blob = read_blob(self._repo, oid, limit)
         if blob and blob.content is None:
             raise too_large(path, limit)
         return (blob and blob.content) or b""
@@ -77,10 +76,10 @@ class TrailFiles:
         return content if object_id(self._repo, content) == oid else None
 
 
-def _entry(tree: Callable[[str], dict[str, Entry]], path: str) -> Entry | None:
+def _oid(tree: Callable[[str], dict[str, str]], path: str) -> str | None:
     folder, _, name = path.rpartition("/")
     return tree(folder).get(name)
 
 
-def _tree(repo: Repo, commit: str | None, folder: str) -> dict[str, Entry]:
-    return read_tree(repo, f"{commit}:{folder}") if commit else {}
+def _tree(repo: Repo, commit: str | None, folder: str) -> dict[str, str]:
+    return tree_ids(repo, f"{commit}:{folder}") if commit else {}

@@ -30,7 +30,7 @@ MOST_READ_AGAIN = 200
 _SEALED = 1_000_000_000
 """The modification time that a finished file is given. Whatever cuts or edits it gives it another."""
 _LONGEST_BUILD_SECONDS = 3600
-BATCH = 500
+BATCH = 1000
 _FOLDER = re.compile(rf"{TRAIL_DIR}(/addenda)?(/\d+)*/?")
 Select = Callable[[str, Sequence[object]], Iterable[Any]]
 _Row = Sequence[object]
