@@ -48,6 +48,7 @@ def test_an_op_is_committed_by_a_command_that_has_no_input(repo):
 @pytest.mark.parametrize("built_in", [True, False])
 def test_digests_are_hashlibs(monkeypatch, algorithm, built_in):
     monkeypatch.setattr(digests, "_hashed_bytes", 0)
+    digests._module.cache_clear()
     for name in () if built_in else ("_sha1", "_sha2", "_sha256"):
         monkeypatch.setitem(sys.modules, name, None)
     for content in (b"", b"abc", bytes(2**20), b"abc"):
