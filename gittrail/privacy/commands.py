@@ -12,9 +12,9 @@ _BEFORE_A_PROGRAM = set(
     ! { } if then elif else fi while until do done esac time
     """.split()
 )
-_WRAPPERS = {"sudo", "env", "exec", "nice", "nohup", "timeout", "xargs"}
-_WRAPPERS_OPTIONS = {"-u", "--user", "--unset", "-g", "-s", "--signal", "-I", "-C"}
-"""Those whose value is a word."""
+# With their options, as `getopt` spells them. Past any other, a value could be taken for the program.
+_WRAPPERS = {"sudo": "u:g:EHn", "env": "u:i", "nice": "n:", "timeout": "k:s:", "xargs": "I:n:P:0r"}
+_WRAPPERS |= {"exec": "", "nohup": ""}
 _SHELLS = {"sh", "bash", "zsh", "dash"}
 # For any other program, the first word is as likely a value: `echo hunter2`.
 _WITH_SUBCOMMANDS = set(
@@ -58,12 +58,14 @@ def simple_commands(line: str) -> list[tuple[list[str], str]]:
 
 
 def _opened(words: list[str], join: str) -> list[tuple[list[str], str]]:
-    start = 0
+    start, options = 0, ""
     while start < len(words):
         word = words[start]
-        if not ("=" in word or word in _WRAPPERS or (start and word[:1] in "-0123456789")):
+        if len(word) == 2 and word[0] == "-" and word[1] in options:
+            start += f"{word[1]}:" in options
+        elif not ("=" in word or word in _WRAPPERS or (start and word[:1].isdigit())):
             break
-        start += 2 if word in _WRAPPERS_OPTIONS else 1
+        start, options = start + 1, _WRAPPERS.get(word, options)
     words = words[start:]
     is_script = len(words) == 3 and words[0].rpartition("/")[2] in _SHELLS and words[1] in ("-c", "-lc")
     if is_script and (inner := simple_commands(words[2])):

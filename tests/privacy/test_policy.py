@@ -98,6 +98,7 @@ def test_files_that_are_named_like_secrets():
         ("bash -lc 'python -m pytest -q; echo hunter2'", "python -m pytest -q; echo"),
         ("mysql -phunter2 --user=bob >out.txt # hunter2", "mysql -p… --user"),
         ("sudo -u hunter2 nice -n 5 ls -l | xargs -I {} rm {}", "ls -l; rm"),
+        ("sudo -p hunter2 ls; sudo -s echo hunter2", "-p; -s"),
         ("keys=(\n hunter2\n); ls -la $(cat a | b) hunter2", "ls -la"),
     ],
 )
