@@ -21,6 +21,8 @@ def sparse_rows(kept, sizes, only):
         "`git status`": works.STATUS,
         **works.FIRST_QUESTIONS,
         **works.QUESTIONS,
+        "`stats --by week`": works.command("stats", "--by", "week"),
+        "`why FILE`": works.command("why", works.EDITED),
         "`op list`": works.command("op", "list"),
         "`doctor`": works.command("doctor"),
         "The gate on 1,000 commits": works.GATE,

@@ -1,7 +1,6 @@
 """The pieces of work that are timed. Each is a function of a Runner."""
 
 import itertools
-import shutil
 import sys
 
 from tests.agents.hosts import edit_fields, payload
@@ -36,9 +35,10 @@ def python(source):
     return program(sys.executable, "-c", source)
 
 
-def without_cache(work):
+def without_cache(work, files="*"):
     def first_time(run):
-        shutil.rmtree(run.checkout.path / ".git/gittrail/cache", ignore_errors=True)
+        for file in run.checkout.path.glob(f".git/gittrail/cache/{files}"):
+            file.unlink()
         work(run)
 
     return first_time
@@ -132,6 +132,6 @@ QUESTIONS = {
     "`why FILE:LINE`": command("why", f"{source_path(50)}:3"),
 }
 FIRST_QUESTIONS = {
-    "The first question": without_cache(QUESTIONS["`stats`"]),
-    "The first `why`": without_cache(QUESTIONS["`why FILE:LINE`"]),
+    "The first question": without_cache(QUESTIONS["`stats`"], "facts.*"),
+    "The first `why`": without_cache(QUESTIONS["`why FILE:LINE`"], "terms.*"),
 }
