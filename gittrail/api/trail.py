@@ -222,12 +222,12 @@ class Trail:
 
         return blame_file(self._workspace(), os.fspath(target), ref, session)
 
-    def stats(self, ops: Iterable[Op] | None = None) -> "Stats":
+    def stats(self, ops: Iterable[Op] | None = None, *, by: str | None = None) -> "Stats":
         """What `stats --json` prints, for the given Ops or for all."""
         from gittrail.insight.reports.stats import stats
         from gittrail.trail.queries.facts import Facts
 
-        return stats(Facts(self._workspace(), Query(), ops))
+        return stats(Facts(self._workspace(), Query(), ops), by)
 
     def lines(self, revisions: str = "HEAD") -> "Shares":
         """What `stats --lines --json` prints for REV or A..B."""

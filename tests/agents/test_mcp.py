@@ -118,6 +118,7 @@ def test_the_gate_reports_a_violation_as_a_result(server, shop):
     assert [[found["path"] for found in verdict["violations"]] for verdict in verdicts] == [[record]] * 2
     assert server.error("gate", head="HEAD")["error"] == "usage"
     server.error("gate", base="--all")
+    assert server.error("gate", staged=True, whole=True)["error"] == "usage"
     assert server.error("gate", staged=True, require_seals=True)["error"] == "usage"
 
 

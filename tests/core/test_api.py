@@ -147,3 +147,7 @@ def test_times_and_paths_as_scripts_give_them(repo):
     for refused in (lambda: trail.ops(since="lately"), lambda: trail.open("Round", paths=["a\0b"])):
         with pytest.raises(UsageError):
             refused()
+
+
+def test_stats_take_a_period(repo):
+    assert Trail(repo.path).stats(by="month") == repo.json("stats", "--by", "month") != repo.json("stats")

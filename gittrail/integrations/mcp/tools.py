@@ -157,6 +157,7 @@ class Tools:
         staged: Annotated[bool, Field(description="Check only the commit being made.")] = False,
         base: Annotated[str | None, Field(description="Check only the commits since this one.")] = None,
         head: Annotated[str | None, Field(description="With base: where the commits end.")] = None,
+        whole: Annotated[bool, Field(description="Check all history.")] = False,
         require_ops: Annotated[bool, Field(description="Also fail on changes that have no Op.")] = False,
         require_seals: Annotated[bool, Field(description="Also fail on new records with no seal.")] = False,
         folder: Folder = None,
@@ -168,6 +169,7 @@ class Tools:
             staged=staged,
             base=base,
             head=head,
+            whole=whole,
             require_ops=require_ops,
             require_seals=require_seals,
         ).to_json()
