@@ -67,11 +67,7 @@ def sums_of(cells: Iterable[Cell]) -> Iterator[Sums]:
     groups: dict[Group, list[_Alike]] = defaultdict(list)
     for spelled, period, count, tokens, *lists in cells:
         known = by_traits[spelled]
-        traits = (
-            known[0].ops
-            if known
-            else zip(TRAITS, (each or NONE for each in json.loads(spelled)), strict=True)
-        )
+        traits = known[0].ops if known else _traits(spelled)
         durations, sessions = (array("q", json.loads(f"[{each or ''}]")) for each in lists)
         known.append(_Alike(dict.fromkeys(traits, count), tokens, durations, sessions))
         if period:
@@ -83,6 +79,10 @@ def sums_of(cells: Iterable[Cell]) -> Iterator[Sums]:
     for group, members in groups.items():
         ops, tokens, ordered, distinct = whole if members == groups[ALL] else _joined(members)
         yield group, ops, tokens, len(distinct), sum(ordered), array("q", ordered).tobytes()
+
+
+def _traits(spelled: str) -> list[Group]:
+    return [(trait, value or NONE) for trait, value in zip(TRAITS, json.loads(spelled), strict=True)]
 
 
 def _joined(members: list[_Alike]) -> _Alike:
