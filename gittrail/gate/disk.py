@@ -5,7 +5,7 @@ import stat
 from collections.abc import Mapping, Sequence
 from functools import cache
 
-from gittrail.base.layout import TRAIL_DIR, is_within
+from gittrail.base.layout import TRAIL_DIR, is_within, op_id_of, record_paths
 from gittrail.errors import CannotCheckError
 from gittrail.git.checkout import is_sparse
 from gittrail.git.objects import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, SUBMODULE_MODE, Entry, object_id
@@ -59,6 +59,19 @@ def differing_files(
         for path, entry in found.items()
         if entry != expected[path] and (entry or path not in outside_cone)
     }
+
+
+def shadowing_records(
+    repo: Repo, tracked: Mapping[str, Entry], contents: dict[str, bytes]
+) -> dict[str, Entry | None]:
+    """Untracked flat files that readers would take in place of a tracked record in a dated folder."""
+    flat = (f"{TRAIL_DIR}/{file.name}" for file in (repo.top / TRAIL_DIR).glob("*.jsonl"))
+    twins = {
+        path: Entry(FILE_MODE, "")
+        for path in flat
+        if path not in tracked and (op_id := op_id_of(path)) and record_paths(op_id)[1] in tracked
+    }
+    return differing_files(repo, twins, [], contents) if twins else {}
 
 
 def _read(repo: Repo, file: str, wanted: Entry) -> tuple[Entry | None, bytes]:

@@ -35,6 +35,7 @@ RULES = {
         None,
         "Drop it from this branch's commits, and use `gittrail op amend`.",
     ),
+    "returned": GateRule("was deleted by a correction, and may come back only by another", "remove"),
     "not_a_file": GateRule("is {}, and the gate can vouch only for plain files", "remove"),
     "misplaced": GateRule("is in the wrong place: {}", "remove"),
     "name_clash": GateRule("is the same name as {} where a file system ignores case", "remove"),

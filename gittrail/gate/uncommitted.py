@@ -43,6 +43,11 @@ def check_uncommitted(workspace: Workspace, primary: Primary | None, *, every_by
     for path in conflicted:
         listed.pop(path, None)
     on_disk, unstored = _disk_steps(workspace, gate, staged, listed, len(diffs))
+    if every_byte:
+        from gittrail.gate.disk import shadowing_records
+
+        twins = shadowing_records(repo, listed, unstored)
+        on_disk |= {path: Step(None, (None,) * len(diffs), entry) for path, entry in twins.items()}
     disk = "every byte on disk" if every_byte else "the files that git sees changed on disk"
     verdict = Verdict(notices=notices, covered=["the index", disk])
     files = {change.path: change.after for change in diffs[0]}

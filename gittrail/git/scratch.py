@@ -93,12 +93,12 @@ class Scratch(Repo):
         return self.text(*_OPTIONS, "write-tree", "--missing-ok")
 
     def attributes(
-        self, files: Mapping[str, Entry], paths: Sequence[str], names: Sequence[str]
+        self, files: Mapping[str, Entry], paths: Sequence[str], names: Sequence[str], *, ignore_case: bool
     ) -> Iterator[tuple[str, str, str]]:
-        """Each path, name and value, under these attribute files, where the file system ignores case."""
+        """Each path, name and value, under these attribute files."""
         (self.top / "index").unlink(missing_ok=True)
         self._stage(files)
-        command = ("-c", "core.ignoreCase=true", "check-attr", "--cached", "--stdin", "-z", *names)
+        command = ("-c", f"core.ignoreCase={ignore_case}", "check-attr", "--cached", "--stdin", "-z", *names)
         fields = iter(self.fields(*_OPTIONS, *command, stdin=nul_joined(list(paths))))
         return zip(fields, fields, fields, strict=True)
 

@@ -24,6 +24,7 @@ from tests.gate.scenes import (
     sweep,
     whole,
 )
+from tests.support import lines, op_id, started
 
 NEW = record(1)[path_of(1)]
 FORGED = NEW.replace("done", "fail")
@@ -122,6 +123,18 @@ def test_a_restoration_is_listed_with_what_it_does_to_the_op(repo):
     verdict = since(repo)
     assert verdict.ok
     assert [each[1:5] for each in verdict.amendments] == [("restoration", RECORD, "failed", "done")]
+
+
+@pytest.mark.parametrize("damaged", [rows(900, 1)[:-40], rows(900, 1).replace("abandoned", "done")])
+def test_the_restoration_of_a_spine_lists_the_ops_that_it_touches(repo, damaged):
+    on_main(repo, {path_of(1): lines(started(op_id(1))), SPINE: rows(900, 1)})
+    on_main(repo, {SPINE: damaged})
+    repo.commit(files={SPINE: rows(900, 1)})
+    verdict = since(repo)
+    assert verdict.ok
+    assert (op_id(1), "restoration", "abandoned") in [
+        (*each[:2], each.outcome) for each in verdict.amendments
+    ]
 
 
 def test_a_rebase_that_follows_a_rename_into_the_trail(repo):

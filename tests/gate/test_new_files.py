@@ -115,6 +115,10 @@ def test_a_tree_that_only_plumbing_makes(repo, shape):
         (".gitattributes", "#\0\n*.jsonl ident\n", False),
         ("kitty-ops/.gitattributes", "* ident\n", False),
         (".gitattributes", "*.png filter=lfs\nCHANGELOG.md merge=union\n", True),
+        (".gitattributes", "* ident\nKITTY-OPS/** -ident\n", False),
+        (".gitattributes", "* text\n* eol=crlf\nKITTY-OPS/** -text\n", False),
+        (".gitattributes", "* ident\nkitty-ops/** -ident builtin_x\n", False),
+        (".gitattributes", f"kitty-ops/** ident{' ' * 3000}a\n", False),
         (".gitattributes", "* ident\nkitty-ops/** -filter -ident linguist-generated\n", True),
     ],
 )
@@ -130,6 +134,16 @@ def test_an_attribute_that_waits_for_a_later_file(repo):
     on_main(repo, {".gitattributes": "kitty-ops/addenda/* ident\n"})
     repo.commit(files={ADDENDUM: lines(amendment())})
     assert found(since(repo)) == [(".gitattributes", "attributes", "range")]
+
+
+def test_an_untracked_file_that_readers_would_take_for_a_dated_record(repo):
+    flat, dated = record_paths(op_id(1))
+    on_main(repo, {dated: lines(started(op_id(1)), completed(op_id(1), outcome="failed"))})
+    repo.write(flat, lines(started(op_id(1)), completed(op_id(1))))
+    verdict = whole(repo)
+    assert found(verdict) == [(flat, "misplaced", "disk")]
+    follow_hint(repo, verdict)
+    assert repo.json("op", "show", op_id(1))["outcome"] == "failed"
 
 
 def test_a_record_that_is_re_encoded_on_disk(repo):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gittrail.base.layout import record_paths
 from gittrail.config.settings import parse_settings
 from gittrail.gate.check import check_all
 from gittrail.privacy.masking import MASK
@@ -23,7 +24,7 @@ from tests.gate.scenes import (
     sweep,
     whole,
 )
-from tests.support import op_id
+from tests.support import SEED_ID, op_id
 
 SPECS = '[gate.roots]\n"kitty-ops" = "primary"\n"kitty-specs" = "primary"\n'
 
@@ -205,6 +206,24 @@ def test_a_corrected_spine_grows_again_but_is_not_cut_back(repo):
     repo.git("branch", "-f", "main")
     repo.commit(files={SPINE: rows(2)})
     assert found(whole(repo)) == [(SPINE, "spine_rewritten", "commit")]
+
+
+@pytest.mark.parametrize("place", record_paths(SEED_ID), ids=["flat", "dated"])
+def test_a_record_that_a_correction_deleted_comes_back_only_by_another(repo, place):
+    purge = correction("kitty-ops/01J*", "deleted")
+    on_main(repo, {SETTINGS: purge})
+    repo.git("rm", "-q", RECORD)
+    repo.commit(files=record(1))
+    assert since(repo).ok
+    repo.git("branch", "-f", "main")
+    repo.commit(files={place: EDITED})
+    verdict = since(repo)
+    assert found(verdict) == [(place, "returned", "range")]
+    follow_hint(repo, verdict)
+    assert since(repo).ok
+    on_main(repo, {SETTINGS: purge + correction(place, blob_of(repo, SEED))})
+    repo.commit(files={place: SEED})
+    assert since(repo).ok
 
 
 def test_a_record_may_be_masked_only_before_it_lands(repo):

@@ -45,10 +45,26 @@ def judge_additions(
 
 def listed_restorations(case: Case, tip: str | None, head: str, paths: Iterable[str]) -> Iterator[Addition]:
     """Undoing damage changes what a landed Op reads as, so the verdict says how."""
-    owners = {path: op_id for path in paths if (op_id := owner_of(path))}
-    readings = [TrailReader(case.workspace, commit).ops(owners.values()) for commit in (tip, head) if owners]
-    for path, old, new in zip(owners, *readings, strict=True):
-        yield Addition(old.id, "restoration", path, old.closed("outcome"), new.closed("outcome"))
+    touched = [
+        (op_id, path)
+        for path in paths
+        for op_id in (_ids_with_other_rows(case, tip, head) if path == CLOSURES_SPINE else [owner_of(path)])
+        if op_id
+    ]
+    ids = [op_id for op_id, _ in touched]
+    readings = [TrailReader(case.workspace, commit).ops(ids) for commit in (tip, head) if ids]
+    for (op_id, path), old, new in zip(touched, *readings, strict=True):
+        yield Addition(op_id, "restoration", path, old.closed("outcome"), new.closed("outcome"))
+
+
+def _ids_with_other_rows(case: Case, old: str | None, new: str) -> list[str]:
+    """The Ops whose rows in the spine differ, if only in their order."""
+    before, after = defaultdict[bytes, list[bytes]](list), defaultdict[bytes, list[bytes]](list)
+    for rows, commit in ((before, old), (after, new)):
+        for row in case.read(case.file(commit, CLOSURES_SPINE)).splitlines():
+            if named := ROW_ID.search(row):
+                rows[named[1]].append(row)
+    return sorted(op_id.decode() for op_id in {*before, *after} if before[op_id] != after[op_id])
 
 
 def owner_of(path: str) -> str | None:

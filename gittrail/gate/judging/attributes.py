@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
 
 from gittrail.base.layout import ATTRIBUTES_FILE, TRAIL_DIR, is_within
 from gittrail.gate.judging.case import Case, Finding, folders_above
@@ -13,6 +14,9 @@ _REWRITING = ("filter", "working-tree-encoding", "ident")
 _UNION = "merge=union"
 _CRLF = "eol=crlf"
 """Readers pass over it in a record, but evidence would no longer match its hash."""
+_DISPUTED = "builtin_*, or a line of 2,000 bytes"
+"""Some versions of git drop such a line, and others follow it."""
+_DISPUTED_LINE = re.compile(rb"(?m)\s[-!]?builtin_|^.{2000}")
 _SKIPPED_ON_DISK = re.compile(rb"\A\xef\xbb\xbf|\0.*")
 _MENTION = re.compile(rf"(?<![-!\w])({'|'.join((*_REWRITING, _UNION, _CRLF))})".encode())
 
@@ -32,7 +36,9 @@ def judge_attributes(
     landed = list_files(case.repo, old, list(case.gate.roots)) if old and edited else {}
     found = _rewritten(case, new, [*landed, *added])
     found -= _rewritten(case, old, landed) if found else set()
-    if found := {(path, how) for path, how in found if how not in (_UNION, _CRLF) or path in landed}:
+    if found := {
+        (path, how) for path, how in found if how not in (_UNION, _CRLF, _DISPUTED) or path in landed
+    }:
         path, how = min(found)
         yield Finding(next(iter(edited), ATTRIBUTES_FILE), "attributes", f"{path}, by `{how}`")
 
@@ -53,13 +59,19 @@ def _rewritten(case: Case, commit: str | None, paths: Collection[str]) -> set[tu
             path: entry._replace(oid=lab.write("blob", _SKIPPED_ON_DISK.sub(b"", case.read(entry))))
             for path, entry in files.items()
         }
-        return set().union(
-            *(_asked(lab, each, paths) for each in ([files] if on_disk == files else [files, on_disk]))
-        )
+        readings = product([files] if on_disk == files else [files, on_disk], (False, True))
+        found = set[tuple[str, str]]().union(*(_asked(lab, each, paths, folds) for each, folds in readings))
+    if any(_DISPUTED_LINE.search(case.read(entry)) for entry in files.values()):
+        found |= {(path, _DISPUTED) for path in paths}
+    return found
 
 
-def _asked(lab: Scratch, files: Mapping[str, Entry], paths: Collection[str]) -> set[tuple[str, str]]:
-    values = lab.attributes(files, list(paths), [*_REWRITING, "merge", "eol", "text"])
+def _asked(
+    lab: Scratch, files: Mapping[str, Entry], paths: Collection[str], ignore_case: bool
+) -> set[tuple[str, str]]:
+    values = lab.attributes(
+        files, list(paths), [*_REWRITING, "merge", "eol", "text"], ignore_case=ignore_case
+    )
     found = {
         (path, f"{name}={value}".removesuffix("=set"))
         for path, name, value in values

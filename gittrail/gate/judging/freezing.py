@@ -8,6 +8,7 @@ from gittrail.gate.corrections import correction_for, only_masks
 from gittrail.gate.judging.additions import judge_additions, owner_of
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings, folders_above
 from gittrail.gate.judging.new_entries import entry_problem, second_place
+from gittrail.gate.judging.returns import judge_returns
 from gittrail.gate.judging.spine_rulings import judge_spine_history
 from gittrail.gate.judging.subtrees import without_subtrees
 from gittrail.gate.verdict import short
@@ -162,19 +163,21 @@ class _History:
 
     def _was_refused(self, path: str, steps: list[Step]) -> bool:
         """What could never land is not frozen, or a branch that had committed it would be stuck."""
-        case, firsts = self._case, first_versions(steps)
-        for entry, commit in firsts.items():
-            if not commit or (
-                is_record(path) and entry.mode == FILE_MODE and not second_place(case, self._head, path)
-            ):
-                return False
-            parent = next(iter(self._graph[commit]), None)
-            if not (
-                any(entry_problem(case, commit, each) for each in (*folders_above(path), path))
-                or judge_additions(case, parent, commit, {path: Change(path, None, entry)})[0]
-            ):
-                return False
-        return bool(firsts)
+        firsts = first_versions(steps)
+        return bool(firsts) and all(
+            commit and self._could_not_land(Change(path, None, entry), commit)
+            for entry, commit in firsts.items()
+        )
+
+    def _could_not_land(self, added: Change, commit: str) -> bool:
+        case, path, parent = self._case, added.path, next(iter(self._graph[commit]), None)
+        if any(judge_returns(case, parent, {path: added})):
+            return True
+        is_plain_record = is_record(path) and added.after and added.after.mode == FILE_MODE
+        if is_plain_record and not second_place(case, self._head, path):
+            return False
+        has_a_bad_name = any(entry_problem(case, commit, each) for each in (*folders_above(path), path))
+        return has_a_bad_name or bool(judge_additions(case, parent, commit, {path: added})[0])
 
     @cached_property
     def _line(self) -> Collection[str | None]:

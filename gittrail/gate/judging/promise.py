@@ -15,6 +15,7 @@ from gittrail.gate.judging.freezing import judge_history
 from gittrail.gate.judging.landings import LandedTip
 from gittrail.gate.judging.new_entries import judge_new_entries
 from gittrail.gate.judging.restoring import restorations
+from gittrail.gate.judging.returns import judge_returns
 from gittrail.gate.judging.spine_rulings import judge_landed_spine
 from gittrail.gate.spans import Span
 from gittrail.gate.verdict import Addition
@@ -41,6 +42,7 @@ def judge_change(
             rulings.add(landing.unfrozen(case, tip, proposed))
         # A new file must be what it seems to be, and what it says of a landed Op is listed.
         findings, listed = judge_additions(case, tip, landing.commit, proposed | changes)
+        findings += judge_returns(case, tip, proposed | changes)
         findings += judge_new_entries(case, tip, landing.commit)
         findings += judge_attributes(case, tip, landing.commit, proposed | changes)
         rulings.add(map(landing.blamed, findings) if landing.graph else findings)

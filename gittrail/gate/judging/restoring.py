@@ -45,7 +45,9 @@ def restorations(case: Case, tip: str | None, rulings: Mapping[str, Ruling]) -> 
     # What looks like damage under today's rules may have been allowed by those of its day.
     steady = {source for source in set(undone.values()) if not rules_changed_after(case, source, tip)}
     return {
-        path: Excuse(path, "is back to its first frozen bytes")
+        path: Excuse(
+            path, "has its rows back" if is_spine(case.gate, path) else "is back to its first frozen bytes"
+        )
         for path, source in undone.items()
         if source in steady
     }
