@@ -1,6 +1,7 @@
 """Finds the Ops that may concern a file or a commit without reading every record."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from itertools import compress, pairwise
 from posixpath import basename
 from zlib import crc32
@@ -100,6 +101,7 @@ def _terms(op: Op) -> Iterator[tuple[str, str]]:
         yield "unrecorded", ""
 
 
+@lru_cache(maxsize=4096)
 def _term(kind: str, value: str) -> int:
     """Two may be equal by chance, so callers read each Op that is found."""
     return crc32(f"{kind} {value}".encode(errors="backslashreplace"))

@@ -108,6 +108,10 @@ class Sources:
     def object_at(self, commit: str | None, path: str) -> str | None:
         return self._object(f"{commit}:{path}") if commit else None
 
+    def is_committed(self, path: str, blob: str) -> bool:
+        """Then git need not load its index, which a large trail makes slow."""
+        return blob == self.object_at(self.tip, path)
+
     def base_of(self, op: Op) -> str | None:
         """The commit that the Op began on, if this repository still has it."""
         base = op.open_details.get("base")
@@ -152,7 +156,8 @@ class Sources:
     def _on_disk(self, path: str) -> Text | None:
         try:
             content = content_on_disk(self.repo, path, MAX_TEXT_BYTES)
-            if object_id(self.repo, content) != in_index(self.repo, [path]).get(path):
+            blob = object_id(self.repo, content)
+            if not self.is_committed(path, blob) and blob != in_index(self.repo, [path]).get(path):
                 content = as_stored(self.repo, {path: content})[path]
         except ValueError:
             return None

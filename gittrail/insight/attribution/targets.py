@@ -78,8 +78,9 @@ def stored_lines(attributor: Attributor, text: Text, span: LineRange | None = No
         {at for number in range(first, last + 1) for at in anchors_of(text, number) or ()} if span else set()
     )
     spans = [*((at, at) for at in sorted(anchors) if at < first), (first, last)]
+    commit = sources.tip if sources.is_committed(text.path, text.blob) else sources.commit
     try:
-        blamed = blame(sources.repo, text.path, sources.commit, spans if span else [])
+        blamed = blame(sources.repo, text.path, commit, spans if span else [])
     except GitError:
         if sources.tip and list_files(sources.repo, sources.tip, [text.path]):
             raise

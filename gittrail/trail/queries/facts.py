@@ -72,7 +72,9 @@ def _row(op: Op) -> list[tuple[object, ...]]:
     status, duration = op.status, op.duration
     return [
         (
-            *(op.id, status, bool(op.damage) or None, start and _microseconds(start)),
+            op.id,
+            _stored("\n".join(filter(None, texts)).casefold()),
+            *(status, bool(op.damage) or None, start and _microseconds(start)),
             _spelled(
                 (
                     actor,
@@ -90,7 +92,6 @@ def _row(op: Op) -> list[tuple[object, ...]]:
             *_session(opened.get("session")),
             *_selectable(profile, actor, outcome, lane),
             _stored("".join([f"\0{path}/" for path in paths])),
-            _stored("\n".join(filter(None, texts)).casefold()),
         )
     ]
 
@@ -106,8 +107,19 @@ def _summary(select: Select) -> Iterator[tuple[str, bytes]]:
 
 
 _COLUMNS = (
-    *("status", "damaged", "started", "traits", "day", "duration", "tokens", "session", "session_key"),
-    *("profile", "actor", "outcome", "lane", "paths", "text"),
+    *(
+        "text",
+        "status",
+        "damaged",
+        "started",
+        "traits",
+        "day",
+        "duration",
+        "tokens",
+        "session",
+        "session_key",
+    ),
+    *("profile", "actor", "outcome", "lane", "paths"),
 )
 _INDEXES = ("(id)", "(started)", "(session)", "(status, id)", "(damaged, id) WHERE damaged NOT NULL")
 _TABLE = Table("facts", _COLUMNS, _row, _INDEXES, _summary)
