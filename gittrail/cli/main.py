@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import io
-import json
 import os
 import sys
 from itertools import takewhile
@@ -112,6 +111,8 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(error: GittrailError, as_json: bool) -> int:
+    import json
+
     from gittrail.cli.output import note
 
     if as_json:

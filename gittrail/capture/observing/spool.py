@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 from zlib import crc32
+
+from gittrail.capture.observing.lean_json import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Spool:
         """None if it is missing or damaged."""
         try:
             with open(self.path(folder, name), "rb") as stream:
-                return json.loads(stream.read())
+                return loads(stream.read().decode())
         except (OSError, ValueError, RecursionError):
             return None
 
@@ -70,7 +71,7 @@ class Spool:
             os.makedirs(self.path(needed, ""), exist_ok=True)
         try:
             with open(draft, "wb") as stream:
-                stream.write(json.dumps(value, separators=(",", ":")).encode())
+                stream.write(dumps(value).encode())
         except OSError:
             if folder == UNSETTLED:
                 os.replace(draft, self.path(folder, name))
