@@ -10,6 +10,7 @@ from gittrail.base.times import now
 from gittrail.changes.fingerprinting import account_of
 from gittrail.changes.record import Changes, FileChange
 from gittrail.changes.since import changes_since, linked_changes
+from gittrail.changes.snapshot import Snapshot
 from gittrail.errors import (
     AlreadyClosedError,
     AmbiguousOpError,
@@ -80,17 +81,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
 
     warnings: list[str] = []
     opener, note = find_note(home, op.id)
-    changes, linked, snapshot = request.changes, [], note.get("snapshot")
-    with warn_on_failure("Reading what changed", warnings):
-        if changes is None and snapshot:
-            changes = own_work(opener, op, changes_since(opener.repo, snapshot))
-        if commit_link and request.changes is None:
-            linked = linked_changes(home.repo, commit_link, snapshot, changes or [])
-    account = None
-    with warn_on_failure("Recording what changed", warnings):
-        account = _account(opener, changes, linked)
-    if changes is None and not (snapshot or commit_link) and op.opened("mode_of_work") in EVIDENCE_MODES:
-        warnings.append(_UNSEEN)
+    changes, account = _what_changed(opener, op, request, note.get("snapshot"), commit_link, warnings)
     promotion = plan_promotion(home, op, request.promote, changes)
     artifacts += [ref for ref in promotion.links if ref not in artifacts]
     decided = _decide(home, op, request, note, changes)
@@ -101,15 +92,7 @@ def close_op(workspace: Workspace, op_id: str | None, request: CloseRequest) -> 
         if (latest := read_note(opener, op.id)) != note:  # Or overridden its lane.
             decided = _decide(home, op, request, latest, changes)
         warnings += decided.warnings
-        completed = _completed(
-            home,
-            op,
-            request,
-            evidence,
-            evidence_ref,
-            account,
-            fitted(CloseDetails, decided.details),
-        )
+        completed = _completed(home, op, request, evidence, evidence_ref, account, decided)
         events = [as_json(completed), *link_events(op.id, completed["completed_at"], artifacts, commit_link)]
         evidence_files = [] if evidence is None else store_evidence(home, evidence, op.id, events[0])
         promotion.apply()
@@ -178,13 +161,28 @@ def _evidence(workspace: Workspace, op: Op, request: CloseRequest) -> tuple[byte
     return content, workspace.privacy.name(workspace.stored_path(request.evidence_file))
 
 
-def _account(
-    workspace: Workspace, changes: list[FileChange] | None, linked: list[FileChange]
-) -> Changes | None:
-    if changes is None and not linked:
-        return None
-    account = account_of(workspace.repo, workspace.privacy, [*(changes or ()), *linked])
-    return account._replace(unseen=changes is None)
+def _what_changed(
+    opener: Workspace,
+    op: Op,
+    request: CloseRequest,
+    snapshot: Snapshot | None,
+    commit_link: str | None,
+    warnings: list[str],
+) -> tuple[list[FileChange] | None, Changes | None]:
+    """The Op's own changes, and the account of them and of its linked commit that the record keeps."""
+    changes, linked, account = request.changes, [], None
+    with warn_on_failure("Reading what changed", warnings):
+        if changes is None and snapshot:
+            changes = own_work(opener, op, changes_since(opener.repo, snapshot))
+        if commit_link and request.changes is None:
+            linked = linked_changes(opener.repo, commit_link, snapshot, changes or [])
+    if changes is not None or linked:
+        with warn_on_failure("Recording what changed", warnings):
+            account = account_of(opener.repo, opener.privacy, [*(changes or ()), *linked])
+            account = account._replace(unseen=changes is None)
+    elif not (snapshot or commit_link) and op.opened("mode_of_work") in EVIDENCE_MODES:
+        warnings.append(_UNSEEN)
+    return changes, account
 
 
 def _completed(
@@ -194,14 +192,14 @@ def _completed(
     evidence: bytes | None,
     evidence_ref: str | None,
     changes: Changes | None,
-    decided: CloseDetails,
+    decided: ClosingDecision,
 ) -> Completed:
     counted = request.reports.tokens
     details: CloseDetails = {
         "outcome_source": request.outcome_source,
         "reason": request.reason and workspace.mask(request.reason),
         "evidence_sha256": None if evidence is None else evidence_hash(evidence),
-        **decided,
+        **fitted(CloseDetails, decided.details),
         "summary": (request.summary and workspace.privacy.summary(request.summary)) or None,
         "commands": list(request.commands),
         "checks": request.checks,

@@ -57,7 +57,7 @@ def _microseconds(moment: datetime) -> int:
 
 
 def _row(op: Op) -> list[tuple[object, ...]]:
-    """Without `Op.row`, whose other fields would double the cost."""
+    """The Op's values for `_COLUMNS`. It does not use `Op.row`, whose other fields would double the cost."""
     opened, closed, start = op.open_details, op.close_details, op.started_at
     actor, profile, outcome, lane = op.opened("actor"), op.opened("profile_id"), op.closed("outcome"), op.lane
     paths = (
@@ -69,23 +69,14 @@ def _row(op: Op) -> list[tuple[object, ...]]:
     texts = [op.opened("request_text"), opened.get("goal"), closed.get("summary"), op.evidence_ref]
     texts += [*op.artifacts, *op.commits, *[closure.reason for closure in op.closures]]
     tokens = counted["total"] if (counted := closed.get("tokens")) else 0
-    status, duration = op.status, op.duration
+    status, duration, person = op.status, op.duration, named(opened.get("person"))
+    traits = (actor, profile, op.model_id, state(outcome, status), lane, person, op.checks)
     return [
         (
             op.id,
             _stored("\n".join(filter(None, texts)).casefold()),
             *(status, bool(op.damage) or None, start and _microseconds(start)),
-            _spelled(
-                (
-                    actor,
-                    profile,
-                    op.model_id,
-                    state(outcome, status),
-                    lane,
-                    named(opened.get("person")),
-                    op.checks,
-                )
-            ),
+            _spelled(traits),
             start and start.date().isoformat(),
             None if duration is None else duration // timedelta.resolution,
             tokens if 0 <= tokens < _MOST_TOKENS else 0,
@@ -107,19 +98,8 @@ def _summary(select: Select) -> Iterator[tuple[str, bytes]]:
 
 
 _COLUMNS = (
-    *(
-        "text",
-        "status",
-        "damaged",
-        "started",
-        "traits",
-        "day",
-        "duration",
-        "tokens",
-        "session",
-        "session_key",
-    ),
-    *("profile", "actor", "outcome", "lane", "paths"),
+    *("text", "status", "damaged", "started", "traits", "day", "duration", "tokens"),
+    *("session", "session_key", "profile", "actor", "outcome", "lane", "paths"),
 )
 _INDEXES = ("(id)", "(started)", "(session)", "(status, id)", "(damaged, id) WHERE damaged NOT NULL")
 _TABLE = Table("facts", _COLUMNS, _row, _INDEXES, _summary)
@@ -154,6 +134,11 @@ class Facts:
         return _days(self._cache.select, f"ops WHERE {self._where}", self._values)
 
     def tallies(self, period: str) -> dict[Group, Tally]:
+        """The sums for each group of the selected Ops.
+
+        With no filter, the cache file has them ready. Then only the Ops that have changed since are
+        subtracted as the file has them, and added as they are now, each with its whole session.
+        """
         select = self._cache.select
         terms: list[tuple[int, Iterable[Sums]]]
         if not self._values and (stored := self._cache.summary(period)):
