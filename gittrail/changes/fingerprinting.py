@@ -128,8 +128,10 @@ def _uncommitted_lines(repo: Repo, change: FileChange, text: Text) -> set[int]:
 
 
 def _with_removals(repo: Repo, privacy: Privacy, change: FileChange, text: Text) -> FileChange:
-    """Work that wrote no words is known by what the file now lacks of its last commit."""
-    """Whether the change only removed or reformatted lines that no commit has."""
+    """Work that wrote no words is known by what the file now lacks of its last commit.
+
+    If it lacks nothing, the work only touched lines that no commit has, and is marked as a `draft`.
+    """
     if change.status != "M" or change.has_words or change.partial or _is_committed(change) or not text.lines:
         return change
     committed = versions_in_commit(repo, "HEAD", [change.path]).get(change.path)
@@ -165,18 +167,15 @@ def _described(
     None for an untracked file. `room` is how many more lines and runs the record can take.
     """
     is_tracked = unsent is not None
-    positions, doubtful = sorted({*work.own, *work.doubtful}), sorted(work.doubtful)
-    on_disk = list(range(len(text.lines)))
-    if not text.has_lines_of(work.content):
-        sources = counterparts(Text(change.path, "", work.content).marks, text.marks)
-        on_disk = [source.start for source in sources]
-        # What a filter made of a binary file, such as an LFS pointer, has no line on disk.
-        own, may_be = set(work.own), set(positions)
-        positions = [at for at, source in enumerate(sources) if not source or not may_be.isdisjoint(source)]
-        doubtful = [at for at in positions if sources[at] and own.isdisjoint(sources[at])]
+    if text.has_lines_of(work.content):
+        positions, doubtful = sorted({*work.own, *work.doubtful}), sorted(work.doubtful)
+        on_disk = list(range(len(text.lines)))
+    else:
+        positions, doubtful, on_disk = _through_the_filter(work, text)
         change = change._replace(filtered=True, added=len(positions))
-    runs = runs_of(positions)[: max(room[1], 0)]
-    kept = _positions(runs)[: max(room[0], 0)]
+    lines_left, runs_left = room
+    runs = runs_of(positions)[: max(runs_left, 0)]
+    kept = _positions(runs)[: max(lines_left, 0)]
     is_partial = change.partial or len(kept) < len(positions)
     # Masking is the costly step, so an installed file for which no room is left gets no hash at all.
     is_secret = is_secret_file(change.path) or (
@@ -204,6 +203,16 @@ def _described(
         beside=" ".join(_neighbours(neighbours, runs)) if is_tracked and kept else "",
         partial=is_partial,
     )
+
+
+def _through_the_filter(work: Work, stored: Text) -> tuple[list[int], list[int], list[int]]:
+    """In a filtered file: the work's lines, the doubtful ones among them, and each line's place on disk."""
+    sources = counterparts(Text(stored.path, "", work.content).marks, stored.marks)
+    own, may_be = set(work.own), {*work.own, *work.doubtful}
+    # What a filter made of a binary file, such as an LFS pointer, has no line on disk.
+    positions = [at for at, source in enumerate(sources) if not source or not may_be.isdisjoint(source)]
+    doubtful = [at for at in positions if sources[at] and own.isdisjoint(sources[at])]
+    return positions, doubtful, [source.start for source in sources]
 
 
 def _positions(runs: list[LineRange]) -> list[int]:

@@ -81,13 +81,21 @@ def _sign(change: FileChange, old: Text | None, new: Text | None, privacy: Priva
     if not change.has_words and old is None and change.status == "A":
         return Sign.SHAPE
     if old and change.tidies and align(old.marks, new.marks).removed:
-        if change.lacks and old.prints_beyond(new).isdisjoint(change.lacks.split()):
-            return Sign.NAME
-        # A line that was rewritten in its place is no sign of one that was deleted.
-        kept = {at for was in counterparts(old.marks, new.marks) for at in was[:1]}
-        return Sign.SHAPE if change.removed <= change.added or len(kept) < len(old.lines) else Sign.NAME
-    if not change.at:
-        return Sign.NONE
+        return _sign_of_tidying(change, old, new)
+    return _sign_of_writing(change, old, new, privacy) if change.at else Sign.NONE
+
+
+def _sign_of_tidying(change: FileChange, old: Text, new: Text) -> Sign:
+    """For a change that only removed or reformatted lines, and a step that removes some."""
+    if change.lacks and old.prints_beyond(new).isdisjoint(change.lacks.split()):
+        return Sign.NAME
+    # A line that was rewritten in its place is no sign of one that was deleted.
+    kept = {at for was in counterparts(old.marks, new.marks) for at in was[:1]}
+    return Sign.SHAPE if change.removed <= change.added or len(kept) < len(old.lines) else Sign.NAME
+
+
+def _sign_of_writing(change: FileChange, old: Text | None, new: Text, privacy: Privacy | None) -> Sign:
+    """Looks for the recorded lines among those that the step wrote."""
     recorded = Recorded(change)
     if old is None:
         return Sign.CONTENT if has_lines(recorded, new) else Sign.NONE
@@ -98,6 +106,7 @@ def _sign(change: FileChange, old: Text | None, new: Text | None, privacy: Priva
         return Sign.NONE
     if {*recorded.prints} - {WORDLESS} != {WITHHELD}:
         return Sign.CONTENT
+    # Every fingerprint was withheld, so only the place of the lines has matched.
     if privacy and not privacy.touched_lines(new.content).isdisjoint(found):
         return Sign.CONTENT
     # Where the neighbours have fingerprints, the lines were withheld for what they held themselves.

@@ -86,14 +86,13 @@ class Followed:
                 stash if self.versions.lines(stash, self.path).digest else untracked_part(stash), [old]
             )
         if author.turns:
-            others = (self.versions.lines(commit, self.path) for commit in interval.other_sources())
-            brought += (lines for lines in others if lines.digest)
-            brought += [self.versions.lines(interval.new["head"], self.path)] * interval.may_restore
+            brought += self._fetchable(interval)
         committed = self.versions.lines(interval.old["head"], self.path)  # Nobody adds what HEAD has already.
         # A version that has lost its claims to git comes after those that kept them.
         sources = [old, *self._earlier, *brought, committed]
         new = carried(new, sources, writer)
         is_work = not any(new.is_like(lines) and not lines.claims for lines in brought)
+        # A hook manager that hides or puts back unstaged lines does no work, so only a new claim counts then.
         if interval.old.get("staged_only") or (interval.new.get("staged_only") and new.digest):
             is_work = bool(set(new.claims).difference([None], *(source.claims for source in sources)))
         if author.turns and is_work:
@@ -115,6 +114,14 @@ class Followed:
         for lines in (self.lines, *(lines for _, lines in self.left), *off_the_disk):
             for _, claim in lines.of(turn):
                 claim.turns.discard(turn)
+
+    def _fetchable(self, interval: Interval) -> list[Lines]:
+        """The versions that a call may have taken from git, so that it did not write their lines."""
+        others = (self.versions.lines(commit, self.path) for commit in interval.other_sources())
+        found = [lines for lines in others if lines.digest]
+        if interval.may_restore:
+            found.append(self.versions.lines(interval.new["head"], self.path))
+        return found
 
     def _passed_through(self, interval: Interval, old: Lines, author: Author) -> list[Lines]:
         """The file's versions in the commits that HEAD moved to, the latest first."""

@@ -32,6 +32,7 @@ from gittrail.git.repo import Repo
 from gittrail.ops.closing import close_op
 from gittrail.ops.opening import open_op
 from gittrail.ops.recorded_work import opened_by, recorded_by_others
+from gittrail.privacy.policy import Privacy
 from gittrail.trail.caller import Caller
 from gittrail.trail.open_notes import noted_ids, read_note
 from gittrail.trail.reading import TrailReader
@@ -139,26 +140,7 @@ class Recorder:
         privacy = workspace.privacy
         if (home := turn.top and self._workspace(turn.top)) and home.top != workspace.top:
             privacy = privacy.stricter(home.privacy)
-        start = checkout.look_before(share.since)
-        missing = NO_PROMPT if turn.text is None else NO_TEXT
-        opening = OpenRequest(
-            text if (text := privacy.prompt(turn.text or "")).strip() else missing,
-            model=turn.model or told.model,
-            caller=Caller(turn.session.host, turn.session.name),
-            started_at=datetime.fromtimestamp(share.since / SECOND, UTC),
-            snapshot=Snapshot(
-                head=start["head"], branch=start["branch"], unmerged=[], stamps={}, versions={}
-            ),
-            goal=turn.goal and privacy.prompt(turn.goal),
-            continues=next(
-                (part["op"] for part in reversed(turn.parts) if part["op"] and part["top"] == checkout.top),
-                None,
-            ),
-            invocation_id=op_id,
-        )
-        outcome: Outcome = (turn.ending or "abandoned") if final else "done"
-        if told.failed and (outcome == "abandoned" or (final and HOSTS[turn.session.host].silent_failure)):
-            outcome = "failed"
+        opening, outcome = _opening(op_id, turn, share, told, privacy), _outcome(turn, told, final=final)
         ran, summary = commands_run(turn, told.statuses), turn.summary or (told.message if final else None)
         touches = (checkout.files[change.path].touches.get(turn) for change in share.changes)
         commits = {touch.commit for touch in touches if touch}
@@ -238,6 +220,33 @@ def _in_no_other_op(
 def _op_id(since: int, *parts: str) -> str:
     """The same for the same work, so that a second attempt finds what the first has written."""
     return spelled_id(since // 1000, digest("sha256", repr((since, parts)).encode())[:10])
+
+
+def _opening(op_id: str, turn: Turn, share: _Share, told: Told, privacy: Privacy) -> OpenRequest:
+    text = privacy.prompt(turn.text or "")
+    if not text.strip():
+        text = NO_PROMPT if turn.text is None else NO_TEXT
+    start = share.checkout.look_before(share.since)
+    earlier_ops = [part["op"] for part in turn.parts if part["op"] and part["top"] == share.checkout.top]
+    return OpenRequest(
+        text,
+        model=turn.model or told.model,
+        caller=Caller(turn.session.host, turn.session.name),
+        started_at=datetime.fromtimestamp(share.since / SECOND, UTC),
+        snapshot=Snapshot(head=start["head"], branch=start["branch"], unmerged=[], stamps={}, versions={}),
+        goal=turn.goal and privacy.prompt(turn.goal),
+        continues=earlier_ops[-1] if earlier_ops else None,
+        invocation_id=op_id,
+    )
+
+
+def _outcome(turn: Turn, told: Told, *, final: bool) -> Outcome:
+    if not final:
+        return "done"
+    ending = turn.ending or "abandoned"
+    # Where no hook reported the error, the transcript does.
+    unreported = ending == "abandoned" or HOSTS[turn.session.host].silent_failure
+    return "failed" if told.failed and unreported else ending
 
 
 def _closing(outcome: Outcome, reason: str | None, source: str = "host") -> CloseRequest:

@@ -9,11 +9,12 @@ from gittrail.changes.snapshot import Snapshot
 from gittrail.governance.governing import Governed, govern
 from gittrail.governance.router import Route
 from gittrail.ledger.engine.decide import Rules
-from gittrail.ledger.engine.facts import RequestFacts, SourceHealth, TraceFacts
+from gittrail.ledger.engine.facts import RequestFacts, Routing, SourceHealth, TraceFacts
 from gittrail.ledger.engine.rules import stricter
 from gittrail.ledger.engine.steps.intents import read_intents
 from gittrail.ledger.facts.collect import collect
 from gittrail.ledger.facts.rulebook import (
+    PrimaryRules,
     conflicting_terms,
     conflicts_on_primary,
     primary_rules,
@@ -62,16 +63,8 @@ def start_trace(
         knowledge = workspace.privacy.values(knowledge)
     knowledge["sources"] |= _governance_health(governed)
 
-    conflicts = conflicting_terms(governed.scan)
-    conflicts += conflicts_on_primary(workspace, primary, request.text, conflicts)
-    withheld = asked["text"].strip() != request.text.strip()
-    # A term is a word of the request, and may be stored only where the request's text is.
-    conflicts = [
-        MASK if withheld and term.casefold() not in asked["text"].casefold() else workspace.mask(term)
-        for term in conflicts
-    ]
-    unrouted = Route(governed.profile_id, governed.action, "generic_fallback", "", problem="ROUTER_FAILED")
-    routing = routing_answer(governed.route or unrouted, conflicts)
+    withheld = start.stored_text.strip() != request.text.strip()
+    routing = _routing(workspace, governed, primary, request.text, start.stored_text if withheld else None)
     received: TraceFacts = {
         "command": command,
         "started_at": start.at,
@@ -110,6 +103,21 @@ def start_trace_late(workspace: Workspace, op: "Op") -> Trace:
     return start_trace(
         workspace, request, start, govern(workspace, request), unknown, "rebuilt from the record"
     )
+
+
+def _routing(
+    workspace: Workspace, governed: Governed, primary: PrimaryRules, text: str, stored_part: str | None
+) -> Routing:
+    """The request's profile and its ambiguous terms. `stored_part` is given if the record withholds some."""
+    terms = conflicting_terms(governed.scan)
+    terms += conflicts_on_primary(workspace, primary, text, terms)
+    # A term is a word of the request, and may be stored only where the request's text is.
+    conflicts = [
+        workspace.mask(term) if stored_part is None or term.casefold() in stored_part.casefold() else MASK
+        for term in terms
+    ]
+    unrouted = Route(governed.profile_id, governed.action, "generic_fallback", "", problem="ROUTER_FAILED")
+    return routing_answer(governed.route or unrouted, conflicts)
 
 
 def _governance_health(governed: Governed) -> dict[str, SourceHealth]:
