@@ -127,7 +127,7 @@ def _walk(lines: list[RunLine], places: range, stream: Stream, offset: int) -> l
 
 def _matches(block: _Block, stream: Stream, text: Text) -> Iterator[tuple[int, Match]]:
     """Each line of the text that the block covers, with the blank lines and brackets that go with it."""
-    (run, start, offsets), lines, starts = block, block.lines, stream.starts
+    (run, _, offsets), lines, starts = block, block.lines, stream.starts
     # The numbers of the first and the last line that hold each recorded line's words.
     spans = [(bisect_right(starts, first), bisect_left(starts, stop)) for first, stop in pairwise(offsets)]
     telling = {
@@ -149,17 +149,27 @@ def _matches(block: _Block, stream: Stream, text: Text) -> Iterator[tuple[int, M
     for place, (line, (top, bottom)) in enumerate(zip(lines, spans, strict=True)):
         if not line.number:
             continue
-        above = min(line.wordless_above, top - 1 - bisect_left(starts, offsets[place]))
-        room = bisect_right(starts, offsets[place + 1]) - 1 - bottom
-        # A formatter adds blank lines, and a line that closes each bracket that it has opened out.
-        is_followed = place + 1 < len(lines) and lines[place + 1].number
-        below = room if is_followed else run.lines[start + place + 1].wordless_above
-        while below < room and top < bottom and text.lines[bottom + below].strip():
-            below += 1
+        first, last = _with_wordless_lines(block, place, (top, bottom), stream, text)
         match = Match(line.number, length, convincing, False, is_stray)
-        for at in range(top - max(above, 0), bottom + max(min(below, room), 0) + 1):
+        for at in range(first, last + 1):
             is_withheld = line.fingerprint == WITHHELD and top <= at <= bottom
             yield at, match._replace(doubtful=True) if is_withheld else match
+
+
+def _with_wordless_lines(
+    block: _Block, place: int, span: tuple[int, int], stream: Stream, text: Text
+) -> tuple[int, int]:
+    """Widens the span of one recorded line by the blank lines and brackets that were written with it."""
+    (run, start, offsets), lines, (top, bottom) = block, block.lines, span
+    room_above = top - 1 - bisect_left(stream.starts, offsets[place])
+    room_below = bisect_right(stream.starts, offsets[place + 1]) - 1 - bottom
+    above = min(lines[place].wordless_above, room_above)
+    # A formatter adds blank lines, and a line that closes each bracket that it has opened out.
+    is_followed = place + 1 < len(lines) and lines[place + 1].number
+    below = room_below if is_followed else run.lines[start + place + 1].wordless_above
+    while below < room_below and top < bottom and text.lines[bottom + below].strip():
+        below += 1
+    return top - max(above, 0), bottom + max(min(below, room_below), 0)
 
 
 def _is_stray(block: _Block, stream: Stream) -> bool:

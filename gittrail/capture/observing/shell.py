@@ -133,9 +133,13 @@ class ShellLine:
             return "writes" if any(word.startswith("--output") for word in words) else "reads"
         if program == "git" and subcommand in _GIT_BRINGERS:
             starts_a_branch = len(words) == 4 and words[2] in ("-b", "-B", "-c", "-C")
-            return "keeps" if starts_a_branch else "tangled" if _UNTRACEABLE.intersection(words) else "brings"
-        if (program == "jj" and subcommand in _JJ_BRINGERS) or words[:3] == ["gh", "pr", "checkout"]:
-            return "tangled" if program == "jj" else "brings"
+            if starts_a_branch:
+                return "keeps"
+            return "tangled" if _UNTRACEABLE.intersection(words) else "brings"
+        if program == "jj" and subcommand in _JJ_BRINGERS:
+            return "tangled"
+        if words[:3] == ["gh", "pr", "checkout"]:
+            return "brings"
         if program == "git" and subcommand in _VCS_KEEPERS:
             return "keeps"
         return "reads" if _only_reads(words) else "writes"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from gittrail.capture.folding.logs import Logged, read_logs
 from gittrail.capture.folding.sessions import Session
-from gittrail.capture.folding.turns import SECOND
+from gittrail.capture.folding.turns import SECOND, Turn
 from gittrail.capture.observing.contents import marks_name
 from gittrail.capture.observing.observations import Look, Observation
 from gittrail.capture.observing.spool import LINK, MARKS, REMEMBERED, UNSETTLED, Spool, clock, key_of
@@ -81,11 +81,7 @@ def forget_what_cannot_be_folded(spools: list[Spool]) -> None:
 
 def _remember(folded: "Folded", session: Session, horizon: int) -> set[int]:
     """Writes the session's memo. Returns the `id` of each of its observations that must stay."""
-    kept = {turn for turn in session.turns if not turn.settled}
-    for turn in sorted(session.turns, key=lambda turn: -_last_event(turn.observations)):
-        first_kept = min((each.observations[0]["at"] for each in kept if each.observations), default=horizon)
-        if _last_event(turn.observations) >= min(horizon, first_kept):
-            kept.add(turn)
+    kept = _turns_to_keep(session, horizon)
     staying = [seen for turn in kept for seen in turn.observations]
     cut = min([horizon, *(seen["at"] for seen in staying)])
     own = [
@@ -93,8 +89,10 @@ def _remember(folded: "Folded", session: Session, horizon: int) -> set[int]:
         for seen in folded.observations
         if (seen.get("host"), seen.get("session")) == (session.host, session.name)
     ]
+    starts = [seen for seen in own if seen["kind"] == "start"]
+    staying += [seen for seen in starts if seen["at"] >= cut]
     gone = [seen for turn in session.turns if turn not in kept for seen in turn.observations]
-    gone += [seen for seen in own if seen["kind"] == "start" and seen["at"] < cut]
+    gone += [seen for seen in starts if seen["at"] < cut]
     if gone:
         memos = {memo["key"]: memo for seen in own for memo in seen.get("turns", ())}
         memos |= {turn.key: turn.memo() for turn in session.turns if turn not in kept}
@@ -109,10 +107,17 @@ def _remember(folded: "Folded", session: Session, horizon: int) -> set[int]:
         name = f"{key_of(session.host, session.name)}.json"
         home = next((spool for spool in folded.spools if name in spool.names(REMEMBERED)), folded.spool)
         home.write(REMEMBERED, name, memo)
-    return {
-        id(seen)
-        for seen in (*staying, *(seen for seen in own if seen["kind"] == "start" and seen["at"] >= cut))
-    }
+    return {id(seen) for seen in staying}
+
+
+def _turns_to_keep(session: Session, horizon: int) -> set[Turn]:
+    """Those that are not settled, that reach past the horizon, or that overlap a turn that is kept."""
+    kept = {turn for turn in session.turns if not turn.settled}
+    for turn in sorted(session.turns, key=lambda turn: -_last_event(turn.observations)):
+        first_kept = min((each.observations[0]["at"] for each in kept if each.observations), default=horizon)
+        if _last_event(turn.observations) >= min(horizon, first_kept):
+            kept.add(turn)
+    return kept
 
 
 def _without_secret_names(folded: "Folded", look: Look) -> Look:

@@ -132,6 +132,8 @@ class Attributor:
         if not text or max(numbers) > len(text.lines):
             return dict.fromkeys(numbers, self._authorship(origin, []))
         claims = Claims(sources, edits, origin, text) if edits.count else None
+        # Three answers, the best first: the Ops that are due in this commit, the author of the line before
+        # it was reformatted, and any other Op.
         won = claims.due(numbers) if claims else {}
         rest = {at for at in numbers if at not in won or won[at][0].basis not in BY_CONTENT}
         earlier = before_reformatting(sources, origin, text, rest, has_ops=bool(won)) if rest else {}
@@ -139,6 +141,7 @@ class Attributor:
             late = claims.out_of_turn(rest)
             won |= {at: each for at, each in late.items() if at not in won or each[0].basis in BY_CONTENT}
         found: dict[int, Authorship] = {}
+        # Most lines have the same claims as their neighbours, and share one answer.
         shared: dict[tuple[tuple[Op, str, bool], ...], Authorship] = {}
         for number in numbers - earlier.keys():
             key = tuple((claim.op, claim.basis, claim.match.doubtful) for claim in won.get(number, ()))
