@@ -78,6 +78,9 @@ class Recorded:
             }
         return found
 
+    def locate_however_wrapped(self, text: Text) -> dict[int, Match]:
+        return self.locate(text, text.stream.rewrapped_anywhere([*self.prints, *self.neighbours]))
+
     def stands_unmoved(self, text: Text) -> bool:
         """Whether the numbers that the record gives are those of this version."""
         if self.change.blob or self.change.digest:

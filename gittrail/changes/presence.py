@@ -115,7 +115,7 @@ def _sign_of_writing(change: FileChange, old: Text | None, new: Text, privacy: P
 
 def has_lines(recorded: Recorded, text: Text) -> bool:
     return _is_telling(recorded, text, recorded.locate(text)) or _is_telling(
-        recorded, text, recorded.locate(text, text.stream.rewrapped_anywhere)
+        recorded, text, recorded.locate_however_wrapped(text)
     )
 
 

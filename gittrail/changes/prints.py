@@ -1,6 +1,7 @@
 """Fingerprints of lines, and one version of a file as the stream in which they are looked for."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable
 from functools import cached_property, lru_cache
@@ -93,9 +94,27 @@ class Stream:
                     seeds[_print_of(self._words[start:stop])].append(start)
         return seeds
 
+    def rewrapped_anywhere(self, wanted: Iterable[str]) -> Seeds:
+        """As `rewrapped` from every line, for only these fingerprints."""
+        seeds, sought = defaultdict(list), set(wanted)
+        for start, found in zip(self.starts, self._stretches, strict=False):
+            for fingerprint in sought.intersection(found):
+                seeds[fingerprint].append(start)
+        return seeds
+
     @cached_property
-    def rewrapped_anywhere(self) -> Seeds:
-        return self.rewrapped(range(len(self.prints)))
+    def _stretches(self) -> list[tuple[str, ...]]:
+        lines = [b" ".join(words) for words, _ in self._lines]
+        ends = (bisect_right(self.starts, start + _MOST_WORDS_REWRAPPED) - 1 for start in self.starts[:-1])
+        return [
+            _stretches_from(b"\n".join([lines[at], *lines[at + 1 : min(end, at + _MOST_WORDS_REWRAPPED)]]))
+            for at, end in enumerate(ends)
+        ]
+
+
+@lru_cache(maxsize=2**14)  # Versions of a file share most of their passages.
+def _stretches_from(passage: bytes) -> tuple[str, ...]:
+    return tuple(Stream([(line.split(), "") for line in passage.split(b"\n")]).rewrapped([0]))
 
 
 class ExactStream(Stream):

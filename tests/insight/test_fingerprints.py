@@ -12,6 +12,7 @@ import pytest
 from gittrail import Trail
 from gittrail.changes.alignment import align
 from gittrail.changes.marks import marks_of
+from gittrail.changes.prints import Text
 from gittrail.changes.record import MAX_RECORDED_FILES, MAX_RECORDED_LINES
 from tests.agents.hosts import PROMPT, Session, new_ops
 from tests.insight.test_git_work import gaps, link
@@ -266,3 +267,15 @@ def test_a_line_that_fills_a_file_is_found_after_the_file_has_shrunk(repo):
     op = do(repo, {"a.py": code("agent") + "total += 1\n" * 200}, commit=False)
     repo.commit("Cut", {"a.py": "total += 1\n" * 70})
     assert owners(repo, "a.py").count(op) >= 66
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_remembered_passages_give_the_stretches_of_the_whole_file(seed):
+    chance = random.Random(seed)
+    lengths = chance.choices((0, 1, 3, 9, 60, 119, 120, 130), (30, 30, 9, 9, 1, 1, 1, 1), k=150)
+    rows = [" ".join(chance.choices(("a", "bc", "+", "é"), k=length)) for length in lengths]
+    for version in (rows, rows[:70] + [""] * 130 + rows[72:]):
+        stream = Text("a.py", "", "\n".join(version).encode()).stream
+        whole = stream.rewrapped(range(len(stream.prints)))
+        wanted = chance.sample(sorted(whole), len(whole) // 2)
+        assert wanted and stream.rewrapped_anywhere(wanted) == {each: whole[each] for each in wanted}

@@ -89,7 +89,7 @@ def _stands(sources: Sources, edit: RecordedEdit, credited: Callable[[str], set[
     if has_lines(edit, text):
         return True
     # Too little is left to tell by content alone, so the history decides.
-    if edit.locate(text, text.stream.rewrapped_anywhere) and edit.op in credited(change.path):
+    if edit.locate_however_wrapped(text) and edit.op in credited(change.path):
         return True
     return None if _was_moved(sources, edit) else False
 
