@@ -1,10 +1,7 @@
 """Where the trail's files are, as paths from the top of a checkout."""
 
-from functools import cache, lru_cache
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import re
+import re
+from functools import lru_cache
 
 TRAIL_DIR = "kitty-ops"
 ADDENDA_DIR = "kitty-ops/addenda"
@@ -27,7 +24,9 @@ OWN_DIRS = (TRAIL_DIR, EVIDENCE_DIR, WORKING_DATA_DIR)
 SPEC_KITTY_FILES = (".kittify/config.yaml", ".kittify/metadata.yaml")
 
 ID = "[0-9A-HJKMNP-TV-Z]{26}"
-_OP_FILE = rf"{TRAIL_DIR}(?:(/\d{{4}}/\d\d/\d\d)?/({ID})|/addenda(/\d{{4}}/\d\d/\d\d)?/({ID})\.{ID})\.jsonl"
+_OP_FILE = re.compile(
+    rf"{TRAIL_DIR}(?:(/\d{{4}}/\d\d/\d\d)?/({ID})|/addenda(/\d{{4}}/\d\d/\d\d)?/({ID})\.{ID})\.jsonl"
+)
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _CROCKFORD = str.maketrans(_DIGITS, "0123456789abcdefghijklmnopqrstuv")
 _LAST_DAY = 2_932_896
@@ -77,16 +76,9 @@ def evidence_record_path(op_id: str) -> str:
     return f"{EVIDENCE_DIR}/{op_id}/record.json"
 
 
-@cache
-def _op_file() -> "re.Pattern[str]":
-    import re  # An edit's hook needs only the folders' names.
-
-    return re.compile(_OP_FILE)
-
-
 def op_id_of(path: str) -> str | None:
     """The Op that a record or addendum belongs to; None for any other path, or in another day's folder."""
-    match = _op_file().fullmatch(path)
+    match = _OP_FILE.fullmatch(path)
     if not match:
         return None
     day, op_id = match[1] or match[3], match[2] or match[4]

@@ -146,10 +146,15 @@ class Privacy:
 
     def _own_spans(self, text: str) -> Iterator[Span]:
         for pattern in self.patterns:
-            from gittrail.privacy.finders.own_patterns import matches
+            import regex  # Python's own engine cannot be given a time limit.
 
+            seconds = 0.01 if self.problem else 0.5 + len(text) / 2**21
             try:
-                yield from matches(pattern, text, 0.01 if self.problem else 0.5 + len(text) / 2**21)
+                compiled = regex.compile(pattern)
+                group = compiled.groupindex.get("secret", 0)
+                yield from (
+                    each.span(group) for each in compiled.finditer(text, timeout=seconds) if each[group]
+                )
             except (TimeoutError, MemoryError):
                 self.problem = self.problem or f"the [privacy] pattern {pattern!r} ran out of time"
                 yield 0, len(text)

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gittrail.capture.observing import lean_json
 from gittrail.capture.observing.hosts import HOSTS
 from gittrail.capture.observing.payload import MAX_PAYLOAD_BYTES, Payload
 from gittrail.capture.recording import hook_log
@@ -182,23 +181,3 @@ def test_a_tools_hook_loads_next_to_nothing(repo, event, file):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.partition("| site\n")[2].splitlines()}
     assert "gittrail.capture.observing.observe" in loaded
     assert not loaded & {"typing", "pathlib", "subprocess", "dataclasses", "hashlib", "click"}
-    assert not (file and loaded & {"re", "json"})
-
-
-_JSON = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
-    lambda inner: st.lists(inner) | st.dictionaries(st.text(), inner),
-)
-
-
-@given(_JSON, st.integers(0, 40), st.sampled_from(["", " \r\n", "\x01", "\xa0", "]", '"']))
-def test_a_hook_reads_and_writes_json_as_the_json_module_does(value, at, slip):
-    def outcome(loads):
-        try:
-            return repr(loads(text[:at] + slip + text[at:]))
-        except ValueError as error:
-            return str(error)
-
-    text = lean_json.dumps(value)
-    assert text == json.dumps(value, separators=(",", ":"))
-    assert outcome(lean_json.loads) == outcome(json.JSONDecoder(strict=False).decode)

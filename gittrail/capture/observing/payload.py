@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
+import re
 
 from gittrail.capture.observing.hosts import HOSTS, Host
-from gittrail.capture.observing.lean_json import loads
 from gittrail.errors import UsageError
 
 TYPE_CHECKING = False
@@ -46,7 +47,7 @@ class Fields:
         """Some hosts send an object as JSON inside a string."""
         if (text := self.text(*keys)) and text.startswith("{"):
             try:
-                return Fields(loads(text))
+                return Fields(json.loads(text))
             except (ValueError, RecursionError):
                 pass
         return Fields(self.get(*keys))
@@ -115,8 +116,6 @@ class Payload(Fields):
         for host in (self.host, *HOSTS.values()):  # In another's config, a host uses that one's names.
             if self.tool in (*host.edit_tools, *host.shell_tools):
                 return "edit" if self.tool in host.edit_tools else "shell"
-        import re
-
         return "other" if re.fullmatch(self.host.other_tools, self.tool) else None
 
     @property
@@ -142,8 +141,6 @@ class Payload(Fields):
     def exit_status(self) -> int | None:
         if (stated := self.result.number("exit_code", "exitCode")) is not None:
             return stated
-        import re
-
         # The host's own words come after whatever the command printed, or open an error.
         output = self.result.text("llmContent", "textResultForLlm", "text_result_for_llm") or ""
         said = (self.text("error") or "")[:30] or output[-200:]
@@ -182,7 +179,7 @@ def _parse(content: bytes) -> object:
         cause = "is empty"
     else:
         try:
-            data = loads(content.decode(errors="replace").removeprefix("\ufeff"))
+            data = json.loads(content.decode(errors="replace").removeprefix("\ufeff"), strict=False)
             if isinstance(data, dict):
                 return data
             cause = "is not a JSON object"

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 from zlib import crc32
-
-from gittrail.capture.observing.lean_json import dumps, loads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ class Spool:
         """None if it is missing or damaged."""
         try:
             with open(self.path(folder, name), "rb") as stream:
-                return loads(stream.read().decode())
+                return json.loads(stream.read())
         except (OSError, ValueError, RecursionError):
             return None
 
@@ -71,7 +70,7 @@ class Spool:
             os.makedirs(self.path(needed, ""), exist_ok=True)
         try:
             with open(draft, "wb") as stream:
-                stream.write(dumps(value).encode())
+                stream.write(json.dumps(value, separators=(",", ":")).encode())
         except OSError:
             if folder == UNSETTLED:
                 os.replace(draft, self.path(folder, name))

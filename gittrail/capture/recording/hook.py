@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 from contextlib import suppress
 
 from gittrail import __version__
 from gittrail.capture.observing.hosts import EVENTS, HOSTS, TOOL_EVENTS, Host
-from gittrail.capture.observing.lean_json import dumps
 from gittrail.capture.observing.observe import observe
 from gittrail.capture.observing.payload import Payload
 from gittrail.capture.observing.places import SETTINGS_FILE, Place, places_above, session_place
@@ -75,7 +75,7 @@ class _Hook:
         if self.event in ("prompt", "stop", "answer") and self.rules and (problem := self.rules[0].problem):
             self.log(message := f"gittrail stores no text, since {problem}.")
             if self.event == "prompt" and self.host.shows_messages:
-                return dumps({"systemMessage": message})
+                return json.dumps({"systemMessage": message})
         return self.host.replies.get(self.event, self.host.replies.get("*", ""))
 
     def log(self, message: str) -> None:
