@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import json
 import os
 import sys
 from itertools import takewhile
@@ -25,6 +26,9 @@ _COMMIT_HOOKS = (["hooks", "run", "pre-commit"], ["hooks", "run", "pre-merge-com
 def main() -> NoReturn:
     gc.disable()  # Collecting while modules load is pure cost.
     sys.meta_path.insert(0, OwnModuleFinder)
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # The caller has closed it.
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", write_through=False)
@@ -111,8 +115,6 @@ def _run(arguments: list[str]) -> int:
 
 
 def _report(error: GittrailError, as_json: bool) -> int:
-    import json
-
     from gittrail.cli.output import note
 
     if as_json:

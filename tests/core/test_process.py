@@ -53,3 +53,10 @@ def test_digests_are_hashlibs(monkeypatch, algorithm, built_in):
         monkeypatch.setitem(sys.modules, name, None)
     for content in (b"", b"abc", bytes(2**20), b"abc"):
         assert digests.digest(algorithm, content) == hashlib.new(algorithm, content).digest()
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-"])
+def test_a_closed_stream_does_not_stop_a_close(repo, closing):
+    op = repo.json("op", "open", "Fix the rounding")["invocation_id"]
+    repo.run("sh", "-c", f"gittrail op close {op} --outcome done {closing}")
+    assert repo.status() == [] and op in repo.git("ls-files")
