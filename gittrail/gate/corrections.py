@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from gittrail.base.layout import is_within
 from gittrail.config.gate import DELETED, Correction
@@ -17,10 +18,12 @@ def covers(correction: Correction, path: str) -> bool:
 def correction_for(
     corrections: Sequence[Correction], path: str, before: Entry, after: Entry | None
 ) -> Correction | None:
+    """One that is listed before the file's present bytes is spent, or a second erasure could be undone."""
     if after and after.mode != before.mode:
         return None
-    blob = after.oid if after else DELETED
-    return next((found for found in corrections if found.blob == blob and covers(found, path)), None)
+    latest_first = (each for each in reversed(corrections) if covers(each, path))
+    unspent = takewhile(lambda each: each.blob != before.oid, latest_first)
+    return next((each for each in unspent if each.blob == (after.oid if after else DELETED)), None)
 
 
 def only_masks(path: str, before: bytes, after: bytes) -> bool:

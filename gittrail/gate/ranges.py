@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from gittrail.base.text import counted
 from gittrail.gate.explain import explain
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.judging.landings import LandedTip, merged, rebased
+from gittrail.gate.judging.new_entries import malformed_on_the_way
 from gittrail.gate.judging.past import judge_past
 from gittrail.gate.judging.promise import judge_change
 from gittrail.gate.judging.rule_changes import judge_rules
@@ -63,14 +65,18 @@ def _landings(
 ) -> Iterator[tuple[Case, list[LandedTip], Iterable[Finding]]]:
     tip, head = span.tip, span.head
     is_ahead = span.forks == (tip,)
-    if span.kind == "update" or not tip or (is_ahead and all(len(each) == 1 for each in graph.values())):
+    if span.kind == "update" or not tip:
         yield case, [LandedTip(head)], []
+        return
+    if is_ahead and all(len(parents) == 1 for parents in graph.values()):
+        case.steps(graph, everywhere=True)  # A pathspec can pass over the entries of a malformed tree.
+        yield case, [LandedTip(head)], malformed_on_the_way(case, tip, graph)
         return
     with scratch(case.repo) as lab:
         case = Case(Workspace(lab, case.workspace.cwd), case.gate)
         merge = LandedTip(head) if is_ahead else merged(case, lab, tip, head)
         rebases, hazards = rebased(case, lab, tip, head, span.forks, graph)
-        yield case, [merge, *rebases], hazards
+        yield case, [merge, *rebases], chain(hazards, malformed_on_the_way(case, tip, graph))
 
 
 def _with_past(case: Case, span: Span, graph: Graph, verdict: Verdict) -> Verdict:

@@ -40,7 +40,9 @@ RULES = {
     "misplaced": GateRule("is in the wrong place: {}", "remove"),
     "name_clash": GateRule("is the same name as {} where a file system ignores case", "remove"),
     "malformed_tree": GateRule(
-        "is a tree that git itself would not write: {}", None, "Commit the files again with `git commit`."
+        "is a tree that git itself would not write: {}",
+        None,
+        "Replace that commit with one that `git commit` makes.",
     ),
     "attributes": GateRule(
         "would have git rewrite {}",

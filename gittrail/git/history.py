@@ -9,6 +9,7 @@ from gittrail.git.objects import Entry
 from gittrail.git.repo import Repo, literal
 
 RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
+_FOLDER_MODE = "040000"
 Graph = dict[str, list[str]]
 """Each commit with its parents; parents come before their children."""
 
@@ -54,13 +55,14 @@ def steps_by_path(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str, l
 
 
 def steps_by_commit(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str, dict[str, Step]]:
+    """A folder that a commit removes is there too, with a slash at its end."""
     if not graph:
         return {}
     # One line for each parent, since -m does not say which parent a diff is against.
     pairs = "".join(
         f"{commit} {parent}".rstrip() + "\n" for commit in graph for parent in graph[commit] or [""]
     )
-    options = ("--stdin", "--always", "--root", "-r", *RAW_DIFF)
+    options = ("--stdin", "--always", "--root", "-t", *RAW_DIFF)
     diffs = _diffs(repo.fields("diff-tree", *options, "--", *map(literal, paths), stdin=pairs.encode()))
     next(diffs)
     return {
@@ -72,7 +74,8 @@ def by_path(commits: Iterable[dict[str, Step]]) -> dict[str, list[Step]]:
     steps = defaultdict(list)
     for taken in commits:
         for path, step in taken.items():
-            steps[path].append(step)
+            if not path.endswith("/"):
+                steps[path].append(step)
     return steps
 
 
@@ -105,7 +108,9 @@ def _diffs(fields: list[str]) -> Iterator[list[Change]]:
             old_mode, new_mode, old, new, status = field[1:].split(" ")
             before = None if old_mode == "000000" else Entry(old_mode, old)
             after = None if new_mode == "000000" else Entry(new_mode, new)
-            changes.append(Change(next(remaining), before, after, status == "U"))
+            path = next(remaining) + "/" * (old_mode == _FOLDER_MODE)
+            if new_mode != _FOLDER_MODE:
+                changes.append(Change(path, before, after, status == "U"))
         else:
             yield changes
             changes = []

@@ -86,7 +86,9 @@ def test_a_submodule_at_or_above_a_root(repo, path):
     assert found(since(repo)) == [(path, "not_a_file", "range")]
 
 
-@pytest.mark.parametrize("shape", ["twice", "out of order", "slash"])
+@pytest.mark.parametrize(
+    "shape", ["twice", "twice, once empty", "hidden by the order", "out of order", "slash"]
+)
 def test_a_tree_that_only_plumbing_makes(repo, shape):
     def row(mode, name, revision):
         return f"{mode} {name}\0".encode() + bytes.fromhex(repo.git("rev-parse", revision))
@@ -95,12 +97,16 @@ def test_a_tree_that_only_plumbing_makes(repo, shape):
     readme, trail = row("100644", "README.md", "main:README.md"), row("40000", "kitty-ops", "main:kitty-ops")
     content = {
         "twice": readme + trail + row("40000", "kitty-ops", f"{forged}:kitty-ops"),
+        "twice, once empty": readme + trail + row("40000", "kitty-ops", repo.git("mktree", stdin="")),
         "out of order": trail + readme,
+        "hidden by the order": readme + row("100644", "z", "main:README.md") + trail,
         "slash": readme + trail + row("100644", RECORD, f"{forged}:{RECORD}"),
     }[shape]
     tree = repo.git("hash-object", "-w", "-t", "tree", "--literally", "--stdin", stdin=content)
     head = repo.git("commit-tree", "-p", "main", "-m", "Tidy", tree)
     assert (".", "malformed_tree", "range") in found(since(repo, head=head))
+    put_right = repo.git("commit-tree", "-p", head, "-m", "Tidy", "main^{tree}")
+    assert shape == "out of order" or (".", "malformed_tree", "commit") in found(since(repo, head=put_right))
 
 
 @pytest.mark.parametrize(
@@ -115,6 +121,7 @@ def test_a_tree_that_only_plumbing_makes(repo, shape):
         (".gitattributes", "#\0\n*.jsonl ident\n", False),
         ("kitty-ops/.gitattributes", "* ident\n", False),
         (".gitattributes", "*.png filter=lfs\nCHANGELOG.md merge=union\n", True),
+        (".gitattributes", "kitty-ops/** text=unset eol=crlf\n", False),
         (".gitattributes", "* ident\nKITTY-OPS/** -ident\n", False),
         (".gitattributes", "* text\n* eol=crlf\nKITTY-OPS/** -text\n", False),
         (".gitattributes", "* ident\nkitty-ops/** -ident builtin_x\n", False),

@@ -2,7 +2,6 @@
 
 import pytest
 
-from gittrail.errors import CannotCheckError
 from gittrail.gate.check import check_all
 from tests.gate.scenes import (
     EDITED,
@@ -277,8 +276,7 @@ def test_a_missing_object_fails_closed(team, path):
     team.commit(files={SPINE: rows(2), SETTINGS: ""})
     oid = team.git("rev-parse", f"main:{path}")
     (team.path / ".git/objects" / oid[:2] / oid[2:]).unlink()
-    with pytest.raises(CannotCheckError, match=oid):
-        since(team)
+    assert oid in team.cli("gate", "--base", "main", status=2).stderr
 
 
 def test_a_range_needs_no_work_tree(team):

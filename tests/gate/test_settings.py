@@ -226,6 +226,20 @@ def test_a_record_that_a_correction_deleted_comes_back_only_by_another(repo, pla
     assert since(repo).ok
 
 
+def test_a_second_erasure_cannot_be_undone_by_the_first_correction(repo):
+    once = SEED.replace("VAT", MASK)
+    versions, entries = (once, once.replace("cents", MASK)), ""
+    for version in versions:
+        entries += correction(RECORD, blob_of(repo, version))
+        on_main(repo, {SETTINGS: entries})
+        assert check_all(repo.workspace()).ok
+        repo.commit(files={RECORD: version})
+        assert since(repo).ok
+        repo.git("branch", "-f", "main")
+    repo.commit(files={RECORD: once})
+    assert found(since(repo)) == [(RECORD, "modified", "commit")]
+
+
 def test_a_record_may_be_masked_only_before_it_lands(repo):
     repo.commit(files=record(1))
     repo.commit(files=record(1, request_text=f"Round {MASK} to cents"))

@@ -14,9 +14,9 @@ _REWRITING = ("filter", "working-tree-encoding", "ident")
 _UNION = "merge=union"
 _CRLF = "eol=crlf"
 """Readers pass over it in a record, but evidence would no longer match its hash."""
-_DISPUTED = "builtin_*, or a line of 2,000 bytes"
-"""Some versions of git drop such a line, and others follow it."""
-_DISPUTED_LINE = re.compile(rb"(?m)\s[-!]?builtin_|^.{2000}")
+_DISPUTED = "builtin_*, =unset or a line of 2,000 bytes"
+"""Versions of git differ on such a line, or report it otherwise than they follow it."""
+_DISPUTED_LINE = re.compile(rb"(?m)\s[-!]?builtin_|=unset|=unspecified|^.{2000}")
 _SKIPPED_ON_DISK = re.compile(rb"\A\xef\xbb\xbf|\0.*")
 _MENTION = re.compile(rf"(?<![-!\w])({'|'.join((*_REWRITING, _UNION, _CRLF))})".encode())
 

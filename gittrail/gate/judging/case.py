@@ -102,10 +102,26 @@ class Case:
 
     def steps(self, graph: Graph, *, everywhere: bool = False) -> dict[str, list[Step]]:
         """At least those of the guarded files, or those of all files."""
+        self._walk(graph, everywhere=everywhere)
+        return by_path(self._walked.get(commit, {}) for commit in graph)
+
+    def _walk(self, graph: Graph, *, everywhere: bool = False) -> None:
         unknown = {commit: graph[commit] for commit in graph if everywhere or commit not in self._walked}
         if everywhere or self._pathspecs:
             self._walked |= steps_by_commit(self.repo, unknown, [] if everywhere else self._pathspecs)
-        return by_path(self._walked.get(commit, {}) for commit in graph)
+
+    def before_removals(self, graph: Graph) -> list[str]:
+        """The parents of the commits that take a file or a folder from the trail, or from above it."""
+        self._walk(graph)
+        return [
+            parent
+            for commit, parents in graph.items()
+            for parent in parents
+            if any(
+                not step.after and (self.guards(path) or path[:-1] in self.above_the_roots)
+                for path, step in self._walked.get(commit, {}).items()
+            )
+        ]
 
     def file(self, commit: str | None, path: str) -> Entry | None:
         entry = self.entry(commit, path)

@@ -17,6 +17,7 @@ from gittrail.base.layout import (
 )
 from gittrail.gate.judging.case import Case, Finding, is_folder
 from gittrail.gate.settings import missing_object_error
+from gittrail.git.history import Graph
 from gittrail.git.objects import (
     EXECUTABLE_MODE,
     FILE_MODE,
@@ -51,6 +52,13 @@ def judge_new_entries(case: Case, old: str | None, new: str, folder: str = "") -
             yield finding
         elif is_folder(entry):
             yield from judge_new_entries(case, old, new, path)
+
+
+def malformed_on_the_way(case: Case, tip: str | None, graph: Graph) -> Iterator[Finding]:
+    """A rebase loses files there, even if a later commit puts it right, which shows as a removal."""
+    for commit in filter(graph.__contains__, case.before_removals(graph)):
+        findings = judge_new_entries(case, tip, commit)
+        yield from (each._replace(commit=commit) for each in findings if each.rule == "malformed_tree")
 
 
 def entry_problem(case: Case, commit: str, path: str) -> Finding | None:

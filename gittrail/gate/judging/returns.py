@@ -17,7 +17,7 @@ def judge_returns(case: Case, tip: str | None, changes: dict[str, Change]) -> It
         place: path
         for path, before, after, _ in (changes.values() if deletions else ())
         if after and not (before or is_spine(case.gate, path))
-        if not correction_for(case.gate.corrections, path, after, after)
+        if not correction_for(case.gate.corrections, path, after._replace(oid=DELETED), after)
         for place in (record_paths(op_id_of(path) or "") if is_record(path) else [path])
         if any(covers(each, place) for each in deletions)
     }
