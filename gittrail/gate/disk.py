@@ -2,14 +2,21 @@
 
 import os
 import stat
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 
 from gittrail.base.layout import TRAIL_DIR, is_within, op_id_of, record_paths
 from gittrail.errors import CannotCheckError
-from gittrail.git.checkout import is_sparse
-from gittrail.git.objects import EXECUTABLE_MODE, FILE_MODE, LINK_MODE, SUBMODULE_MODE, Entry, object_id
-from gittrail.git.pending import ids_as_added, skipped_in_work_tree
+from gittrail.git.objects import (
+    EXECUTABLE_MODE,
+    FILE_MODE,
+    LINK_MODE,
+    SUBMODULE_MODE,
+    Entry,
+    in_index,
+    object_id,
+)
+from gittrail.git.pending import ids_as_added
 from gittrail.git.repo import Repo
 
 _NO_FILE = Entry(SUBMODULE_MODE, "")
@@ -18,7 +25,7 @@ _MOST_BYTES_HELD = 64 * 2**20
 
 
 def differing_files(
-    repo: Repo, expected: Mapping[str, Entry], roots: Sequence[str], contents: dict[str, bytes]
+    repo: Repo, expected: Mapping[str, Entry], contents: dict[str, bytes]
 ) -> dict[str, Entry | None]:
     """The files that are not as expected. Their bytes go into `contents`, by blob id."""
 
@@ -53,12 +60,7 @@ def differing_files(
             # git wrote these line ends before `-text` arrived. Staging them is still refused.
             found[path], raw[path] = Entry(entry.mode, expected[path].oid), converted
     contents |= {entry.oid: raw[path] for path, entry in found.items() if entry}
-    outside_cone = skipped_in_work_tree(repo, roots) if None in found.values() and is_sparse(repo) else set()
-    return {
-        path: entry
-        for path, entry in found.items()
-        if entry != expected[path] and (entry or path not in outside_cone)
-    }
+    return {path: entry for path, entry in found.items() if entry != expected[path]}
 
 
 def shadowing_records(
@@ -66,12 +68,11 @@ def shadowing_records(
 ) -> dict[str, Entry | None]:
     """Untracked flat files that readers would take in place of a tracked record in a dated folder."""
     flat = (f"{TRAIL_DIR}/{file.name}" for file in (repo.top / TRAIL_DIR).glob("*.jsonl"))
-    twins = {
-        path: Entry(FILE_MODE, "")
-        for path in flat
-        if path not in tracked and (op_id := op_id_of(path)) and record_paths(op_id)[1] in tracked
+    untracked = {
+        record_paths(op_id)[1]: path for path in flat if path not in tracked and (op_id := op_id_of(path))
     }
-    return differing_files(repo, twins, [], contents) if twins else {}
+    twins = {untracked[dated]: Entry(FILE_MODE, "") for dated in in_index(repo, list(untracked))}
+    return differing_files(repo, twins, contents) if twins else {}
 
 
 def _read(repo: Repo, file: str, wanted: Entry) -> tuple[Entry | None, bytes]:

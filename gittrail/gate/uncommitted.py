@@ -3,16 +3,22 @@
 This runs on every commit, so it reads no history, and loads no judge, while records are only being added.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from gittrail.base.layout import ATTRIBUTES_FILE, SEALS_DIR, is_record, is_within, op_id_of, record_paths
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.settings import settings_to_judge_by
 from gittrail.gate.verdict import Verdict
+from gittrail.git.checkout import is_sparse
 from gittrail.git.history import Step, combine
-from gittrail.git.objects import FILE_MODE, Entry, empty_tree, index_entries, object_ids, read_objects
-from gittrail.git.pending import entries_that_look_changed, heads_being_merged, index_changes
+from gittrail.git.objects import FILE_MODE, Entry, empty_tree, object_ids, read_objects
+from gittrail.git.pending import (
+    entries_checked_out,
+    entries_that_look_changed,
+    heads_being_merged,
+    index_changes,
+)
 from gittrail.git.refs import Primary, find_commit
 from gittrail.git.repo import Repo
 from gittrail.trail.frozen import freeze_point, is_spine, trusted_primary
@@ -39,10 +45,10 @@ def check_uncommitted(workspace: Workspace, primary: Primary | None, *, every_by
     diffs = [index_changes(repo, parent, paths) for parent in parents or [empty_tree(repo)]]
     staged = combine(None, diffs)
     conflicted = {change.path for change in diffs[0] if change.unmerged}
-    listed = (index_entries if every_byte else entries_that_look_changed)(repo, roots) if roots else {}
+    listed = _entries_to_read(repo, roots, every_byte=every_byte) if roots else {}
     for path in conflicted:
         listed.pop(path, None)
-    on_disk, unstored = _disk_steps(workspace, gate, staged, listed, len(diffs))
+    on_disk, unstored = _disk_steps(repo, staged, listed, len(diffs))
     if every_byte:
         from gittrail.gate.disk import shadowing_records
 
@@ -63,6 +69,12 @@ def check_uncommitted(workspace: Workspace, primary: Primary | None, *, every_by
                 )
             )
     return verdict
+
+
+def _entries_to_read(repo: Repo, roots: Sequence[str], *, every_byte: bool) -> dict[str, Entry]:
+    if every_byte:
+        return entries_checked_out(repo, roots, sparse=is_sparse(repo))
+    return entries_that_look_changed(repo, roots)
 
 
 def _is_plain(
@@ -102,7 +114,7 @@ def _only_grows(repo: Repo, path: str, step: Step, contents: Mapping[str, bytes]
 
 
 def _disk_steps(
-    workspace: Workspace, gate: GateSettings, staged: dict[str, Step], listed: dict[str, Entry], parents: int
+    repo: Repo, staged: dict[str, Step], listed: dict[str, Entry], parents: int
 ) -> tuple[dict[str, Step], dict[str, bytes]]:
     """The guarded files that differ on disk from the index, and their bytes by blob id."""
     # A file that no parent has is new, and may still change.
@@ -116,6 +128,6 @@ def _disk_steps(
 
     steps = {
         path: Step(None, staged[path].before if path in staged else (expected[path],) * parents, entry)
-        for path, entry in differing_files(workspace.repo, expected, list(gate.roots), contents).items()
+        for path, entry in differing_files(repo, expected, contents).items()
     }
     return steps, contents

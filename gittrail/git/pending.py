@@ -1,6 +1,7 @@
 """The commit being made: its parents, and how the index and the disk differ from them."""
 
 import os
+import re
 from collections.abc import Sequence
 
 from gittrail.git.history import RAW_DIFF, Change, parse_changes
@@ -30,9 +31,11 @@ def entries_that_look_changed(repo: Repo, paths: Sequence[str]) -> dict[str, Ent
     return {change.path: change.before for change in changes if change.before}
 
 
-def skipped_in_work_tree(repo: Repo, paths: Sequence[str]) -> set[str]:
-    listing = repo.fields("ls-files", "-t", "-z", "--", *map(literal, paths))
-    return {line[2:] for line in listing if line[0] == "S"}
+def entries_checked_out(repo: Repo, paths: Sequence[str], *, sparse: bool) -> dict[str, Entry]:
+    """Those that a `sparse` checkout skips are left out. git unmarks any that it finds on disk."""
+    listing = b"\0" + repo.run("ls-files", "--stage", "-t", "-z", "--", *map(literal, paths))
+    rows = re.finditer(rb"\0%s (\d+) (\w+) 0\t([^\0]+)" % (b"[^S]" if sparse else b"."), listing)
+    return {os.fsdecode(row[3]): Entry(row[1].decode(), row[2].decode()) for row in rows}
 
 
 def ids_as_added(repo: Repo, paths: Sequence[str]) -> list[str]:

@@ -230,3 +230,10 @@ def test_awkward_names_survive_the_hint_from_a_subfolder(repo, name):
     (violation,) = repo.json("gate", "--staged", cwd="src", status=1)["violations"]
     repo.run("sh", "-c", violation["fix"], cwd="src")
     assert repo.status() == []
+
+
+def test_a_sparse_checkout_may_lack_a_record_but_not_hold_another(repo):
+    repo.git("sparse-checkout", "set", "--no-cone", "/*", "!/kitty-ops/")
+    assert not (repo.path / RECORD).exists() and whole(repo).ok and staged(repo).ok
+    repo.write(RECORD, EDITED)
+    assert found(whole(repo)) == [(RECORD, "modified", "disk")]
