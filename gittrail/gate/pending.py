@@ -37,8 +37,11 @@ def judge_pending(
         case = Case(Workspace(lab, workspace.cwd), gate, doubtful)
         landing = merged(case, lab, tip, head) if tip and forks != (tip,) else LandedTip(head)
         span = Span("proposal", head, tip, forks, None, tip)
-        judged, additions = judge_change(case, span, commits_between(lab, tip, [head]), [landing])
-        judged.add(judge_rules(case, tip, [landing]) if SETTINGS_FILE in doubtful - conflicted else ())
+        graph = commits_between(lab, tip, [head])
+        judged, additions = judge_change(case, span, graph, [landing])
+        judged.add(
+            judge_rules(case, span, graph, [landing]) if SETTINGS_FILE in doubtful - conflicted else ()
+        )
         rulings = [_in_conflict(each) if each.path in conflicted else each for each in judged.values()]
         verdict = explain(workspace, case, rulings, where, options, tip)
     return verdict._replace(amendments=additions)

@@ -1,22 +1,16 @@
 """Checks a span of commits: gathers what the judges need, and puts their rulings into a verdict."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from itertools import chain
-
 from gittrail.base.text import counted
 from gittrail.gate.explain import explain
 from gittrail.gate.judging.case import Case, Finding
-from gittrail.gate.judging.landings import LandedTip, merged, rebased
-from gittrail.gate.judging.new_entries import malformed_on_the_way
 from gittrail.gate.judging.past import judge_past
 from gittrail.gate.judging.promise import judge_change
 from gittrail.gate.judging.rule_changes import judge_rules
+from gittrail.gate.judging.trial import tried
 from gittrail.gate.settings import settings_to_judge_by
 from gittrail.gate.spans import Span, history, primary_update, whole_graph
 from gittrail.gate.verdict import Checked, Verdict, short
 from gittrail.git.history import Graph
-from gittrail.git.scratch import scratch
 from gittrail.trail.workspace import Workspace
 
 
@@ -50,33 +44,13 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
 
 
 def _check_change(case: Case, span: Span, graph: Graph) -> Verdict:
-    with _landings(case, span, graph) as (tried, landings, hazards):
-        rulings, additions = judge_change(tried, span, graph, landings)
-        rulings.add(judge_rules(tried, span.tip, landings))
+    with tried(case, span, graph) as trial:
+        rulings, additions = judge_change(trial.case, span, graph, trial.landings)
+        rulings.add(judge_rules(trial.case, span, graph, trial.landings))
         if not any(isinstance(ruling, Finding) for ruling in rulings.values()):  # Doubts would be noise.
-            rulings.add(hazards)
-        verdict = explain(case.workspace, tried, list(rulings.values()), "range", span.options, span.tip)
+            rulings.add(trial.doubts)
+        verdict = explain(case.workspace, trial.case, list(rulings.values()), "range", span.options, span.tip)
     return verdict._replace(amendments=additions)
-
-
-@contextmanager
-def _landings(
-    case: Case, span: Span, graph: Graph
-) -> Iterator[tuple[Case, list[LandedTip], Iterable[Finding]]]:
-    tip, head = span.tip, span.head
-    is_ahead = span.forks == (tip,)
-    if span.kind == "update" or not tip:
-        yield case, [LandedTip(head)], []
-        return
-    if is_ahead and all(len(parents) == 1 for parents in graph.values()):
-        case.steps(graph, everywhere=True)  # A pathspec can pass over the entries of a malformed tree.
-        yield case, [LandedTip(head)], malformed_on_the_way(case, tip, graph)
-        return
-    with scratch(case.repo) as lab:
-        case = Case(Workspace(lab, case.workspace.cwd), case.gate)
-        merge = LandedTip(head) if is_ahead else merged(case, lab, tip, head)
-        rebases, hazards = rebased(case, lab, tip, head, span.forks, graph)
-        yield case, [merge, *rebases], chain(hazards, malformed_on_the_way(case, tip, graph))
 
 
 def _with_past(case: Case, span: Span, graph: Graph, verdict: Verdict) -> Verdict:

@@ -172,6 +172,46 @@ def test_what_only_a_merge_commit_takes_back(repo, path, shown, hidden):
     assert found(since(repo)) == [(path, "landing", "range")]
 
 
+def test_a_fast_forward_cannot_give_a_record_another_origin(repo):
+    diverge(repo, record(1), {path_of(1): FORGED})
+    repo.commit(files=record(1))
+    merge_main(repo, {})
+    assert found(since(repo)) == LANDING
+    land(repo, "--ff-only")
+    assert not check_all(repo.workspace()).ok
+
+
+NEW_ROOT = {SETTINGS: '[gate.roots]\n"kitty-ops" = "commit"\n"docs" = "commit"\n'}
+
+
+def test_new_rules_may_come_on_a_branch_that_is_behind_or_has_merged(repo):
+    diverge(repo, {"a.py": ""}, NEW_ROOT)
+    assert since(repo).ok
+    merge_main(repo, {})
+    assert since(repo).ok
+
+
+def test_new_rules_are_tried_on_the_history_that_a_rebase_makes(repo):
+    text = "".join(f"line {number}\n" for number in range(20))
+    on_main(repo, {"draft": text})
+    repo.git("switch", "-qc", "side")
+    repo.commit(files={"draft": text + "more\n"})
+    repo.git("switch", "-q", "topic")
+    repo.git("rm", "-q", "draft")
+    repo.commit(files={"docs/page": text, **NEW_ROOT})
+    repo.git("merge", "-q", "--no-edit", "-s", "ours", "side")
+    assert found(since(repo)) == [(SETTINGS, "rules_needed", "range")]
+    repo.git("rebase", "-qf", "main")
+    assert "more" in repo.read("docs/page")
+
+
+def test_new_rules_are_tried_on_the_history_that_a_squash_keeps(repo):
+    on_main(repo, {"docs/page": "First\n"})
+    on_main(repo, {"docs/page": "Second\n"})
+    repo.commit(files={"docs/page": "First\n", **NEW_ROOT})
+    assert found(since(repo)) == [(SETTINGS, "rules_needed", "range")]
+
+
 def test_every_merge_base_counts(repo):
     diverge(repo, record(1), record(2))
     main, topic = repo.git("rev-parse", "main"), repo.head()

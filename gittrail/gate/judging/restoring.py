@@ -8,9 +8,8 @@ from bisect import bisect_left
 from collections.abc import Mapping
 
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
-from gittrail.gate.judging.freezing import judge_history
+from gittrail.gate.judging.past import damage_at
 from gittrail.gate.judging.rule_changes import rules_changed_after
-from gittrail.gate.spans import history_start
 from gittrail.gate.spines.growth import extends, find_breach, with_honest_rows
 from gittrail.gate.spines.rows import row_check
 from gittrail.git.history import commits_between, first_parent_line, shallow_boundaries
@@ -33,14 +32,11 @@ def restorations(case: Case, tip: str | None, rulings: Mapping[str, Ruling]) -> 
         or not _may_be_damaged(case, tip, changed)
     ):
         return {}
-    start = history_start(case.repo, case.gate, tip)
-    damage = judge_history(
-        case.narrowed(changed), commits_between(case.repo, start, [tip]), start, tip, landed=tip
-    )
+    damage = damage_at(case.narrowed(changed), tip)
     undone = {
         path: each.source
         for path, each in damage.items()
-        if path in changed and isinstance(each, Finding) and _undoes(case, changed[path], each)
+        if path in changed and _undoes(case, changed[path], each)
     }
     # What looks like damage under today's rules may have been allowed by those of its day.
     steady = {source for source in set(undone.values()) if not rules_changed_after(case, source, tip)}

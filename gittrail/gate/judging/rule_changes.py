@@ -6,16 +6,18 @@ from gittrail.base.layout import SIGNERS_FILE
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE, ParsedSettings
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
-from gittrail.gate.judging.freezing import judge_history
 from gittrail.gate.judging.landings import LandedTip
-from gittrail.gate.spans import history_start, whole_graph
-from gittrail.git.history import commits_between, steps_by_path
+from gittrail.gate.judging.past import damage_at
+from gittrail.gate.judging.trial import tried
+from gittrail.gate.spans import Span
+from gittrail.git.history import Graph, commits_between, steps_by_path
 from gittrail.git.objects import Entry
 from gittrail.git.refs import find_commit, is_ancestor
 from gittrail.trail.frozen import usable_gate_settings
 
 
-def judge_rules(case: Case, tip: str | None, landings: Sequence[LandedTip]) -> Iterator[Ruling]:
+def judge_rules(case: Case, span: Span, graph: Graph, landings: Sequence[LandedTip]) -> Iterator[Ruling]:
+    tip = span.tip
     if case.entry(tip, SIGNERS_FILE) not in (None, case.entry(landings[0].commit, SIGNERS_FILE)):
         yield Excuse(SIGNERS_FILE, "changes, and with it whose seals count")
     before = case.entry(tip, SETTINGS_FILE)
@@ -38,27 +40,31 @@ def judge_rules(case: Case, tip: str | None, landings: Sequence[LandedTip]) -> I
         and not _holds(case, tip, since)
     ):
         yield Finding(SETTINGS_FILE, "since_not_landed", f"{since}")
-    elif path := _newly_damaged(
-        case, usable_gate_settings(old), usable_gate_settings(new), landings[0].commit
+    elif trouble := _trouble_with_history(
+        case, usable_gate_settings(old), usable_gate_settings(new), span, graph
     ):
-        yield Finding(SETTINGS_FILE, "rules_needed", path)
+        yield trouble
     elif _rules(old)[0] != _rules(new)[0] or (before and _rules(old) != _rules(new)):
         yield Excuse(SETTINGS_FILE, "changes the gate's own rules; they count once they are on the primary")
 
 
-def _newly_damaged(case: Case, old: GateSettings, new: GateSettings, head: str) -> str | None:
-    """A file that only the new rules would find changed in history, and let a later change take back."""
+def _trouble_with_history(
+    case: Case, old: GateSettings, new: GateSettings, span: Span, graph: Graph
+) -> Finding | None:
+    """However they land, new rules must find no damage in history, which a later change could undo."""
     if _only_adds_corrections(old, new):
         return None
+    with tried(Case(case.workspace, new), span, graph) as trial:
 
-    def damaged(gate: GateSettings) -> set[tuple[str, bool]]:
-        start = history_start(case.repo, gate, head)
-        graph = whole_graph(case.repo, start, head)
-        rulings = judge_history(Case(case.workspace, gate), graph, start, head, landed=head)
-        return {(path, each.needs_correction) for path, each in rulings.items() if isinstance(each, Finding)}
+        def damaged(gate: GateSettings, commit: str) -> set[tuple[str, bool]]:
+            found = damage_at(Case(trial.case.workspace, gate), commit)
+            return {(path, each.needs_correction) for path, each in found.items()}
 
-    found = damaged(new)
-    return min((path for path, _ in found - damaged(old)), default=None) if found else None
+        squashed = span.tip if span.kind != "update" else None  # A squash keeps only the primary's history.
+        for commit in filter(None, (*(each.commit for each in trial.landings), squashed)):
+            if (found := damaged(new, commit)) and (newly := found - damaged(old, commit)):
+                return Finding(SETTINGS_FILE, "rules_needed", min(newly)[0])
+        return next(iter(trial.doubts), None)
 
 
 def rules_changed_after(case: Case, start: str | None, tip: str) -> bool:
