@@ -27,7 +27,7 @@ class User:
 
     def work_until(self, finished):
         while not finished.wait(self.random.uniform(0, PAUSE_SECONDS)):
-            self.round(f"draft {self.counts['user commits']}\n")
+            self.round(f"draft {self.counts['user commits']} in {self.checkout.path.name}\n")
 
     def round(self, staged):
         checkout = self.checkout
@@ -117,7 +117,7 @@ def test_every_acknowledged_op_is_there_once_with_one_closure(shop, tmp_path, wo
         closer = next(event["closed_by"] for event in events if event["event"] == "completed")
         assert closer == ("agent" if fates[op].startswith("closed") else "doctor_sweep")
     for user in users:
-        user.round("last\n")
+        user.round(f"last in {user.checkout.path.name}\n")
         user.checkout.cli("op", "commit")
         user.checkout.cli("gate")
         assert [line for line in user.checkout.status() if not line.startswith("?? kitty-ops/")] == [

@@ -64,6 +64,17 @@ def test_work_that_is_applied_from_a_worktree_brings_its_records_and_no_rivals(s
     assert shop.git("status", "--porcelain") == "" and "problem" not in findings(shop).values()
 
 
+def test_one_line_that_another_worktree_also_wrote_brings_no_record(shop, tmp_path):
+    shop.commit(files={"limits.py": "retries = 1\n"})
+    other = shop.worktree(tmp_path / "other", "other")
+    other.append("limits.py", "unsent = True\n")
+    Session(other).prompt().edit("limits.py", "retries = 2\nunsent = True\n").stop()
+    assert other.git("ls-files", "--others", "kitty-ops")
+    shop.write("limits.py", "retries = 2\n")
+    shop.git("commit", "-am", "Retry")
+    assert in_commit(shop) == {"limits.py"}
+
+
 def test_in_a_linked_worktree_and_a_dated_trail(shop, tmp_path):
     shop.append(".gittrail.toml", '[trail]\nlayout = "dated"\n')
     shop.commit()

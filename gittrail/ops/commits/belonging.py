@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from gittrail.changes.blocks import CONVINCING_LINES
 from gittrail.changes.locating import Recorded
 from gittrail.changes.presence import Sign, texts_in, work_in, work_on_disk
 from gittrail.changes.prints import WITHHELD, WORDLESS
@@ -40,8 +41,10 @@ def applied_from_elsewhere(workspace: Workspace, ops: Sequence[Op]) -> set[str]:
     staged = texts_in(workspace.repo, ":0", _work(ops))
 
     def is_staged(file: FileChange) -> bool:
-        text, has_prints = staged.get(file.path), file.words.strip(f"{WITHHELD}{WORDLESS} ")
-        return bool(text and has_prints and Recorded(file).stands_unmoved(text))
+        text, known = staged.get(file.path), len({*file.words.split()} - {WITHHELD, WORDLESS})
+        # Without the whole file's id, a line or two of an old file may be the same by chance.
+        needed = 1 if file.blob or file.status == "A" else CONVINCING_LINES
+        return bool(text and known >= needed and Recorded(file).stands_unmoved(text))
 
     exact = [op for op in ops if any(map(is_staged, op.own_files))]
     sittings = [_sitting(op) for op in exact if op.open_details.get("session")]
