@@ -58,16 +58,16 @@ def steps_by_commit(repo: Repo, graph: Graph, paths: Sequence[str]) -> dict[str,
     """A folder that a commit removes is there too, with a slash at its end."""
     if not graph:
         return {}
+    newest_first = list(graph)[::-1]  # git packs them so, and reads them twice as fast.
     # One line for each parent, since -m does not say which parent a diff is against.
     pairs = "".join(
-        f"{commit} {parent}".rstrip() + "\n" for commit in graph for parent in graph[commit] or [""]
+        f"{commit} {parent}".rstrip() + "\n" for commit in newest_first for parent in graph[commit] or [""]
     )
     options = ("--stdin", "--always", "--root", "-t", *RAW_DIFF)
     diffs = _diffs(repo.fields("diff-tree", *options, "--", *map(literal, paths), stdin=pairs.encode()))
     next(diffs)
-    return {
-        commit: combine(commit, [next(diffs) for _ in parents or [""]]) for commit, parents in graph.items()
-    }
+    steps = {commit: combine(commit, [next(diffs) for _ in graph[commit] or [""]]) for commit in newest_first}
+    return {commit: steps[commit] for commit in graph}
 
 
 def by_path(commits: Iterable[dict[str, Step]]) -> dict[str, list[Step]]:

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
+from gittrail.base.layout import ATTRIBUTES_FILE
 from gittrail.gate.judging.attributes import joined_by_union
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
 from gittrail.gate.judging.freezing import judge_history
@@ -75,10 +76,11 @@ def rebased(
     The findings are for what no trial can settle.
     """
     picks = {commit: parents for commit, parents in graph.items() if len(parents) < 2}
-    options = ("--right-only", "--cherry-pick", "--no-merges")
-    new = commits_between(lab, None, [f"{tip}...{head}"], *options) if len(picks) > 1 else picks
-    repeated = {commit: parents for commit, parents in picks.items() if commit not in new}
     steps = case.steps(picks, everywhere=True)
+    new = picks
+    if len(picks) > 1 and any(_hangs_on_each_commit(case, tip, *each) for each in sorted(steps.items())):
+        new = commits_between(lab, None, [f"{tip}...{head}"], "--right-only", "--cherry-pick", "--no-merges")
+    repeated = {commit: parents for commit, parents in picks.items() if commit not in new}
     is_smooth = not repeated and all(_is_in_place(case, tip, head, *each) for each in sorted(steps.items()))
     only_adds = not any(step.alters for path in filter(case.guards, steps) for step in steps[path])
     landings = [] if is_smooth and only_adds else [_replayed(case, lab, tip, picks)]
@@ -106,6 +108,15 @@ def _replayed(case: Case, lab: Scratch, tip: str, picks: Graph) -> LandedTip:
         parent, last = last, lab.commit(tree, [last])
         graph[last] = [parent]
     return LandedTip(last, conflicted - joined_by_union(case, [tip, *graph], conflicted), graph)
+
+
+def _hangs_on_each_commit(case: Case, tip: str, path: str, steps: Sequence[Step]) -> bool:
+    """Whether leaving out one of the commits could reach the trail. Comparing their patches is slow."""
+    if path in case.rule_files or path.endswith(ATTRIBUTES_FILE):
+        return True
+    if len(steps) == 1 and not steps[0].alters:
+        return False
+    return case.guards(path) or not (case.file(tip, path) and all(step.after for step in steps))
 
 
 def _is_in_place(case: Case, tip: str, head: str, path: str, steps: Sequence[Step]) -> bool:
