@@ -5,7 +5,7 @@ from gittrail.gate.explain import explain
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.judging.past import judge_past
 from gittrail.gate.judging.promise import judge_change
-from gittrail.gate.judging.rule_changes import judge_rules
+from gittrail.gate.judging.rule_changes import judge_rules, judge_succession
 from gittrail.gate.judging.trial import tried
 from gittrail.gate.settings import settings_to_judge_by
 from gittrail.gate.spans import Span, history, primary_update, whole_graph
@@ -47,8 +47,9 @@ def _check_change(case: Case, span: Span, graph: Graph) -> Verdict:
     with tried(case, span, graph) as trial:
         rulings, additions = judge_change(trial.case, span, graph, trial.landings)
         rulings.add(judge_rules(trial.case, span, graph, trial.landings))
-        if not any(isinstance(ruling, Finding) for ruling in rulings.values()):  # Doubts would be noise.
+        if not any(isinstance(ruling, Finding) for ruling in rulings.values()):  # Else these are noise.
             rulings.add(trial.doubts)
+            rulings.add(judge_succession(trial.case, span.tip, trial.landings[0].commit))
         verdict = explain(case.workspace, trial.case, list(rulings.values()), "range", span.options, span.tip)
     return verdict._replace(amendments=additions)
 

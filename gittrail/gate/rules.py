@@ -66,6 +66,11 @@ RULES = {
         None,
         "Name a commit that is on the primary already. A squash or a rebase would leave any other behind.",
     ),
+    "primary_lacks_trail": GateRule(
+        "would make a branch the primary that does not hold {} as it is",
+        None,
+        "Merge the present primary into that branch first.",
+    ),
     "primary_deleted": GateRule(
         "would be deleted with {}",
         None,

@@ -61,6 +61,17 @@ def test_a_pushed_main_supplies_no_rules(team, name, settings):
     assert found(since(team, f"origin/{name}")) == found(whole(team)) == EDIT
 
 
+def test_a_branch_becomes_the_primary_only_if_it_holds_the_trail(team):
+    team.git("push", "-q", "origin", "main:old")
+    on_main(team, record(1))
+    team.git("push", "-q", "origin", "main")
+    team.git("remote", "set-head", "origin", "main")
+    team.commit(files={SETTINGS: 'primary = "old"\n'})
+    assert found(since(team, "origin/main")) == [(SETTINGS, "primary_lacks_trail", "range")]
+    team.git("push", "-q", "origin", "main:old")
+    assert since(team, "origin/main").ok
+
+
 def test_a_stale_primary(team):
     on_main(team, {SETTINGS: 'primary = "gone"\n'})
     team.git("push", "-q", "origin", "main")

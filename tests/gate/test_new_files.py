@@ -109,6 +109,17 @@ def test_a_tree_that_only_plumbing_makes(repo, shape):
     assert shape == "out of order" or (".", "malformed_tree", "commit") in found(since(repo, head=put_right))
 
 
+def test_an_empty_folder_where_evidence_would_be(repo):
+    tree = repo.git("mktree", stdin="")
+    for name in ("evidence.md", SEED_ID, "evidence"):
+        tree = repo.git("mktree", stdin=f"040000 tree {tree}\t{name}\n")
+    top = repo.git("mktree", stdin=f"{repo.git('ls-tree', 'main')}\n040000 tree {tree}\t.kittify\n")
+    head = repo.git("commit-tree", "-p", "main", "-m", "Tidy", top)
+    assert found(since(repo, head=head)) == [
+        (f".kittify/evidence/{SEED_ID}/evidence.md", "malformed_tree", "range")
+    ]
+
+
 @pytest.mark.parametrize(
     ("path", "text", "passes"),
     [

@@ -120,6 +120,8 @@ def _tree_problem(case: Case, commit: str, folder: str) -> str | None:
     names = [name for _, name, _ in rows]
     if sum(len(mode) + len(name) + len(oid) + 2 for mode, name, oid in rows) != len(content):
         return "it cannot be parsed"
+    if folder and not names:
+        return "it is empty"
     if len(set(names)) < len(names):
         return "it has a name twice"
     if any(

@@ -10,10 +10,11 @@ from gittrail.gate.judging.landings import LandedTip
 from gittrail.gate.judging.past import damage_at
 from gittrail.gate.judging.trial import tried
 from gittrail.gate.spans import Span
+from gittrail.gate.spines.growth import extends
 from gittrail.git.history import Graph, commits_between, steps_by_path
 from gittrail.git.objects import Entry
-from gittrail.git.refs import find_commit, is_ancestor
-from gittrail.trail.frozen import usable_gate_settings
+from gittrail.git.refs import Branches, find_commit, is_ancestor
+from gittrail.trail.frozen import is_spine, usable_gate_settings
 
 
 def judge_rules(case: Case, span: Span, graph: Graph, landings: Sequence[LandedTip]) -> Iterator[Ruling]:
@@ -46,6 +47,24 @@ def judge_rules(case: Case, span: Span, graph: Graph, landings: Sequence[LandedT
         yield trouble
     elif _rules(old)[0] != _rules(new)[0] or (before and _rules(old) != _rules(new)):
         yield Excuse(SETTINGS_FILE, "changes the gate's own rules; they count once they are on the primary")
+
+
+def judge_succession(case: Case, tip: str | None, head: str) -> Iterator[Finding]:
+    """A branch that takes over as the primary must hold the guarded files of the present one."""
+    before, after = (case.file(commit, SETTINGS_FILE) for commit in (tip, head))
+    if not tip or before == after:
+        return
+    old, new = (_parsed(case, entry).settings.primary for entry in (before, after))
+    branches = Branches(case.repo, old, new)
+    leaving, coming = branches.named(old), branches.named(new) if new else branches.usual()
+    if old == new or not coming:  # The first push of one that is yet to come is compared with the primary.
+        return
+    successor = head if coming.tips[0] == tip else coming.tips[0]
+    for path, held, found, _ in case.changes(leaving.tips[0] if leaving else tip, successor).values():
+        has_grown = is_spine(case.gate, path) and extends(case.read(found), case.read(held))
+        if held and not has_grown and isinstance(case.compare(path, held, found, tip), Finding):
+            yield Finding(SETTINGS_FILE, "primary_lacks_trail", path)
+            return
 
 
 def _trouble_with_history(
