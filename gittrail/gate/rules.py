@@ -67,9 +67,9 @@ RULES = {
         "Name a commit that is on the primary already. A squash or a rebase would leave any other behind.",
     ),
     "primary_lacks_trail": GateRule(
-        "would make a branch the primary that does not hold {} as it is",
+        "would make a branch the primary that {}",
         None,
-        "Merge the present primary into that branch first.",
+        "Create or fetch that branch, and merge the present primary into it first.",
     ),
     "primary_deleted": GateRule(
         "would be deleted with {}",

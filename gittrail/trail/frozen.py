@@ -13,9 +13,11 @@ from gittrail.trail.workspace import Workspace
 
 def freeze_point(gate: GateSettings, path: str) -> FreezePoint | None:
     """When `path` freezes, by the innermost root that holds it; None if it is not guarded."""
-    while path not in gate.roots and path not in LOCAL_FILES and path:
+    if path in LOCAL_FILES:
+        return None
+    while path and path not in gate.roots:
         path = path.rpartition("/")[0]
-    return None if path in LOCAL_FILES else gate.roots.get(path)
+    return gate.roots.get(path)
 
 
 def is_spine(gate: GateSettings, path: str) -> bool:

@@ -70,6 +70,8 @@ def test_a_branch_becomes_the_primary_only_if_it_holds_the_trail(team):
     assert found(since(team, "origin/main")) == [(SETTINGS, "primary_lacks_trail", "range")]
     team.git("push", "-q", "origin", "main:old")
     assert since(team, "origin/main").ok
+    team.git("branch", "-rd", "origin/old")
+    assert "is not in this clone" in since(team, "origin/main").violations[0].message
 
 
 def test_a_stale_primary(team):

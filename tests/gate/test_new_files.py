@@ -2,7 +2,7 @@
 
 import pytest
 
-from gittrail.base.layout import record_paths
+from gittrail.base.layout import OPS_INDEX, record_paths
 from gittrail.gate.check import check_all
 from gittrail.trail.record.damage import MAX_LINE_BYTES
 from tests.gate.scenes import (
@@ -43,6 +43,7 @@ REFUSED = {
     "linked folder": ("ln -s ../notes kitty-ops/addenda", "kitty-ops/addenda", "not_a_file"),
     "linked record": (f"ln -s ../README.md {path_of(1)}", path_of(1), "not_a_file"),
     "folder for a file": (f"mkdir -p {ADDENDUM} && touch {ADDENDUM}/a", ADDENDUM, "misplaced"),
+    "folder for a local file": (f"mkdir {OPS_INDEX} && touch {OPS_INDEX}/a", OPS_INDEX, "misplaced"),
     "file for a folder": ("touch kitty-ops/addenda", "kitty-ops/addenda", "misplaced"),
     "two places": (f"mkdir -p $(dirname {DATED}) && cp {RECORD} {DATED}", DATED, "misplaced"),
     "wrong day": (

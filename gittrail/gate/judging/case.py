@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from gittrail.base.layout import ATTRIBUTES_FILE
+from gittrail.base.layout import ATTRIBUTES_FILE, LOCAL_FILES
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import CannotCheckError
@@ -93,7 +93,9 @@ class Case:
                 path, sides = folder + name, (before.get(name), after.get(name))
                 is_guarded = self.guards(path)
                 old_tree, new_tree = (side.oid if side and is_folder(side) else None for side in sides)
-                if (old_tree or new_tree) and (is_guarded or path in self.above_the_roots):
+                if (old_tree or new_tree) and (
+                    is_guarded or path in self.above_the_roots or path in LOCAL_FILES
+                ):
                     folders.append((f"{path}/", old_tree, new_tree))
                 files = None if old_tree else sides[0], None if new_tree else sides[1]
                 if is_guarded and any(files):

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from gittrail.base.layout import (
     ADDENDA_DIR,
+    LOCAL_FILES,
     SEALS_DIR,
     SPINES,
     TRAIL_DIR,
@@ -81,7 +82,7 @@ def entry_problem(case: Case, commit: str, path: str) -> Finding | None:
 def _name_problem(path: str, *, is_folder: bool) -> Finding | None:
     """What is wrong with a path that readers would take for one of theirs."""
     meant = re.sub("[0-9a-z]{26}", lambda ulid: ulid[0].upper(), _folded(path))
-    is_our_file = bool(op_id_of(meant)) or meant in SPINES
+    is_our_file = bool(op_id_of(meant)) or meant in SPINES or meant in LOCAL_FILES
     if is_our_file or _OUR_FOLDER.fullmatch(meant):
         if meant != path:
             return Finding(path, "name_clash", meant)

@@ -57,13 +57,16 @@ def judge_succession(case: Case, tip: str | None, head: str) -> Iterator[Finding
     old, new = (_parsed(case, entry).settings.primary for entry in (before, after))
     branches = Branches(case.repo, old, new)
     leaving, coming = branches.named(old), branches.named(new) if new else branches.usual()
-    if old == new or not coming:  # The first push of one that is yet to come is compared with the primary.
+    if old == new or not (new or coming):
+        return
+    if not coming:
+        yield Finding(SETTINGS_FILE, "primary_lacks_trail", "is not in this clone")
         return
     successor = head if coming.tips[0] == tip else coming.tips[0]
     for path, held, found, _ in case.changes(leaving.tips[0] if leaving else tip, successor).values():
         has_grown = is_spine(case.gate, path) and extends(case.read(found), case.read(held))
         if held and not has_grown and isinstance(case.compare(path, held, found, tip), Finding):
-            yield Finding(SETTINGS_FILE, "primary_lacks_trail", path)
+            yield Finding(SETTINGS_FILE, "primary_lacks_trail", f"does not hold {path} as it is")
             return
 
 
