@@ -36,7 +36,9 @@ def explain(
     violations = []
     for number, (finding, *others) in enumerate(_by_cause(findings)):
         message = RULES[finding.rule].message.format(finding.detail)
-        before, after = _versions(case, finding) if number < MOST_DIFFS and not others else (b"", b"")
+        # Where history cannot say what is owed, the earlier text may be one that was masked.
+        is_shown = number < MOST_DIFFS and not others and not finding.needs_correction
+        before, after = _versions(case, finding) if is_shown else (b"", b"")
         diff = _diff(workspace, finding, before, after)
         # Plain git does for one file, unless that would lose what was appended to a record.
         by_git = len(findings) == 1 and not (op_id_of(finding.path) and after.startswith(before))

@@ -83,6 +83,19 @@ def test_what_a_file_was_before_it_landed_cannot_be_restored(repo, settings, lan
     assert found(since(repo)) == [(path_of(1), "modified", "commit")]
 
 
+@pytest.mark.parametrize("damage", ["edit", "deletion"])
+def test_no_repair_brings_back_text_that_was_masked_before_it_landed(repo, damage):
+    masked = NEW.replace("VAT", MASK)
+    repo.commit(files=record(1))
+    repo.commit(files={path_of(1): masked})
+    repo.git("rm", "-q", path_of(1))
+    repo.commit(files={path_of(1): masked.replace("done", "fail")} if damage == "edit" else {})
+    land(repo, "--ff-only")
+    verdict = check_all(repo.workspace())
+    assert "corrections" in verdict.violations[0].hint and not verdict.repairs
+    assert "VAT" not in verdict.violations[0].diff
+
+
 def test_a_moved_since_tag_makes_no_version_the_first(repo):
     on_main(repo, {SETTINGS: '[gate]\nsince = "v1"\n'})
     repo.git("tag", "v1", repo.commit(files={RECORD: EDITED}))

@@ -146,10 +146,12 @@ class _History:
     def _is_sure(self, finding: Finding, steps: list[Step], *, waits: bool) -> bool:
         """Whether history proves what it should be. A draft or an unmasked text may never have landed."""
         firsts = first_versions(steps)
-        if len(firsts) > 1:
+        others = {step.after for step in steps} - {None, finding.owed}
+        versions = (finding._replace(rule="modified", found=entry) for entry in others)
+        if len(firsts) > 1 or any(map(self._only_masks, versions)):  # What was masked must not come back.
             return False
         never_landed = firsts and self._as_it_landed(steps)[0] not in firsts
-        return not finding.found or not (waits or never_landed or self._only_masks(finding))
+        return not finding.found or not (waits or never_landed)
 
     def _only_masks(self, finding: Finding) -> bool:
         return finding.rule == "modified" and only_masks(
