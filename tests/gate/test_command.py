@@ -113,7 +113,8 @@ def test_options_in_the_settings_or_a_hooks_input_never_reach_git(repo):
     on_main(repo, {SETTINGS: '[gate]\nsince = "--output=made"\n[gate.roots]\n"--output=made" = "commit"\n'})
     assert "gate.since" in repo.error("gate", "--all", status=2)["message"]
     repo.commit(files={SETTINGS: 'primary = "--output=made"\n'})
-    assert repo.json("gate")["ok"] and repo.status() == []
+    violations = repo.json("gate", status=1)["violations"]
+    assert [each["rule"] for each in violations] == ["primary_lacks_trail"] and repo.status() == []
 
 
 def test_a_hook_given_other_input(repo):

@@ -110,6 +110,12 @@ def test_a_tree_that_only_plumbing_makes(repo, shape):
     assert shape == "out of order" or (".", "malformed_tree", "commit") in found(since(repo, head=put_right))
 
 
+@pytest.mark.parametrize("path", [".kittify", ".kittify/evidence"])
+def test_a_file_in_place_of_the_folder_of_local_evidence(repo, path):
+    repo.commit(files={path: "Notes\n"})
+    assert found(since(repo)) == [(path, "misplaced", "range")]
+
+
 def test_an_empty_folder_where_evidence_would_be(repo):
     tree = repo.git("mktree", stdin="")
     for name in ("evidence.md", SEED_ID, "evidence"):

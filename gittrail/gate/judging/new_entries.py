@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from gittrail.base.layout import (
     ADDENDA_DIR,
+    EVIDENCE_DIR,
     LOCAL_FILES,
     SEALS_DIR,
     SPINES,
@@ -68,6 +69,9 @@ def entry_problem(case: Case, commit: str, path: str) -> Finding | None:
     entry = entries[name]
     if not is_folder(entry) and entry.mode not in (FILE_MODE, EXECUTABLE_MODE):
         return Finding(path, "not_a_file", _KINDS.get(entry.mode, f"of the mode {entry.mode}"))
+    # To check such a file out, git would delete the ignored evidence that is in its way.
+    if not is_folder(entry) and path in (EVIDENCE_DIR, *case.above_the_roots):
+        return Finding(path, "misplaced", "a folder belongs there")
     if not is_folder(entry) and op_id_of(path):  # Its twins are refused by their own spelling.
         other = second_place(case, commit, path)
         return Finding(path, "misplaced", f"the same file is at {other}") if other else None
