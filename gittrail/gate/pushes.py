@@ -87,7 +87,7 @@ def check_receive(workspace: Workspace, lines: str) -> Verdict:
         ref for ref, old, _ in updates if ref == branch_ref(workspace.settings_at(old).settings.primary or "")
     }
     own = primary._replace(origin=None) if primary and primary.local else None
-    return _check_updates(workspace, own, guarded, updates)
+    return _check_updates(workspace, own, guarded, updates).joined(_replacements(updates))
 
 
 def _check_updates(
@@ -148,6 +148,14 @@ def _deletion(workspace: Workspace, name: str, tip: str | None) -> Verdict:
         if tip and read_file(workspace.repo, tip, root)
     ]
     return Verdict(violations, covered=[f"the deletion of {name}"])
+
+
+def _replacements(updates: Iterable[Update]) -> Verdict:
+    """The gate ignores them, and plain git follows them."""
+    rule = RULES["replacement_ref"]
+    refs = [ref for ref, _, new in updates if new and ref.startswith("refs/replace/")]
+    violations = [Violation(ref, "replacement_ref", "range", None, rule.advice, rule.message) for ref in refs]
+    return Verdict(violations, covered=refs)
 
 
 def _update(ref: str, old: str, new: str) -> Update:

@@ -71,6 +71,11 @@ RULES = {
         None,
         "Create or fetch that branch, and merge the present primary into it first.",
     ),
+    "replacement_ref": GateRule(
+        "would make git on the server read other bytes than those that the gate has judged",
+        None,
+        "Push without the refs under refs/replace/.",
+    ),
     "primary_deleted": GateRule(
         "would be deleted with {}",
         None,

@@ -136,6 +136,13 @@ def test_a_push_through_a_symbolic_ref(team):
     assert received(team, "refs/aliases/master", old, None).violations[0].rule == "primary_deleted"
 
 
+def test_a_server_refuses_a_replacement_ref_and_lets_one_be_deleted(team):
+    ref = f"refs/replace/{team.git('rev-parse', 'main')}"
+    forged = team.commit(files={RECORD: EDITED})
+    assert found(received(team, ref, None, forged)) == [(ref, "replacement_ref", "range")]
+    assert received(team, ref, forged, None).ok
+
+
 @pytest.mark.parametrize("way", ["HEAD", "settings", "convention"])
 def test_a_new_branch_that_would_become_the_primary_must_keep_its_trail(team, way):
     server, name = server_of(team), "main" if way == "convention" else "next"
