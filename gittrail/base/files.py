@@ -131,9 +131,10 @@ def _writing(root: Path, path: str) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield target
     except OSError as error:
+        is_blocked = isinstance(error, NotADirectoryError | FileExistsError)
+        remedy = "Move the file in its way" if is_blocked else "Free some space or mend the permissions"
         raise WriteFailedError(
-            f"Could not write {root / path}: {error.strerror}.",
-            hint="Free some space or mend the permissions, then try again.",
+            f"Could not write {root / path}: {error.strerror}.", hint=f"{remedy}, then try again."
         ) from error
 
 

@@ -256,6 +256,14 @@ def test_a_second_piece_of_evidence_is_refused_and_not_dropped(repo, flag):
     assert len(repo.events(op)) == 1
 
 
+def test_a_file_where_the_evidence_folder_belongs_is_named_as_the_cause(repo):
+    op = repo.open()
+    repo.write(".kittify", "a file")
+    refusal = repo.error("op", "close", "--outcome", "done", "--evidence-text", "It ran")
+    assert refusal["hint"].startswith("Move the file in its way")
+    assert len(repo.events(op)) == 1
+
+
 def test_a_second_commit_in_an_amendment_is_refused_and_not_dropped(repo):
     op = repo.open()
     repo.close(op)
