@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import BinaryIO, NoReturn, TypeVar
 
+from gittrail.base.system import SIGKILL
+
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 _LEAST_PARTS = 4
-_SIGKILL = 9
 _MOST_WORKERS = 5
 """More would wait for whoever takes their results."""
 
@@ -62,5 +63,5 @@ def _serve(results: Iterator[bytes], pipe: BinaryIO, others: list[BinaryIO]) -> 
 
 def _end(child: int) -> None:
     with suppress(OSError):
-        os.kill(child, _SIGKILL)
+        os.kill(child, SIGKILL)
         os.waitpid(child, 0)

@@ -1,6 +1,7 @@
 """Where the trail's files are, as paths from the top of a checkout."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 TRAIL_DIR = "kitty-ops"
@@ -85,6 +86,17 @@ def op_id_of(path: str) -> str | None:
     return None if day and day != dated_folder("", op_id) else op_id
 
 
+def evidence_owner(path: str) -> str | None:
+    """The Op whose evidence this is; None for any other file."""
+    folder = path.removeprefix(f"{EVIDENCE_DIR}/").partition("/")[0]
+    return folder if is_within(path, EVIDENCE_DIR) and is_op_id(folder) else None
+
+
+def owner_of(path: str) -> str | None:
+    """The Op of a record, an addendum or an evidence file."""
+    return op_id_of(path) or evidence_owner(path)
+
+
 def is_record(path: str) -> bool:
     return not path.startswith(ADDENDA_DIR) and op_id_of(path) is not None
 
@@ -102,6 +114,17 @@ def abbreviates(typed: str, op_id: str) -> bool:
 def is_own(path: str) -> bool:
     """Whether it is in a folder that gittrail writes, and so is no part of anyone's work."""
     return any(is_within(path, folder) for folder in OWN_DIRS)
+
+
+def folders_above(path: str) -> list[str]:
+    return [path[:end] for end, character in enumerate(path) if character == "/"]
+
+
+def attribute_files(paths: Iterable[str]) -> list[str]:
+    """Those that could speak of these paths."""
+    parents = {path[: path.rfind("/") + 1] for path in paths}
+    folders = sorted({folder for parent in parents for folder in folders_above(parent)})
+    return [ATTRIBUTES_FILE, *(f"{folder}/{ATTRIBUTES_FILE}" for folder in folders)]
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -2,6 +2,9 @@
 
 import os
 
+SIGKILL = 9
+"""The module `signal` is slow to load."""
+
 
 def as_on_disk(path: str) -> str:
     """An absolute path in the letter case that its files have, where the file system ignores case."""

@@ -6,12 +6,12 @@ from gittrail.errors import UsageError
 
 
 def is_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty())
+    return sys.stdin.isatty()
 
 
 def read_bytes(limit: int) -> bytes:
     """At most one byte more than `limit`, so that the caller can tell and say that it was too much."""
-    return sys.stdin.buffer.read(limit + 1) if sys.stdin else b""
+    return sys.stdin.buffer.read(limit + 1)
 
 
 def read_text(limit: int) -> str:

@@ -5,7 +5,15 @@ This runs on every commit, so it reads no history, and loads no judge, while rec
 
 from collections.abc import Mapping, Sequence
 
-from gittrail.base.layout import ATTRIBUTES_FILE, SEALS_DIR, is_record, is_within, op_id_of, record_paths
+from gittrail.base.layout import (
+    ATTRIBUTES_FILE,
+    SEALS_DIR,
+    attribute_files,
+    is_record,
+    is_within,
+    op_id_of,
+    record_paths,
+)
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.settings import settings_to_judge_by
@@ -38,10 +46,7 @@ def check_uncommitted(workspace: Workspace, primary: Primary | None, *, every_by
     roots = list(gate.roots)
     head = find_commit(repo, "HEAD")
     parents = [head, *heads_being_merged(repo)] if head else []
-    attribute_files = {
-        f"{root[: at + 1]}{ATTRIBUTES_FILE}" for root in roots for at, sign in enumerate(root) if sign == "/"
-    }
-    paths = [*roots, SETTINGS_FILE, ATTRIBUTES_FILE, *attribute_files]
+    paths = [*roots, SETTINGS_FILE, *attribute_files(roots)]
     diffs = [index_changes(repo, parent, paths) for parent in parents or [empty_tree(repo)]]
     staged = combine(None, diffs)
     conflicted = {change.path for change in diffs[0] if change.unmerged}

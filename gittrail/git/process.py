@@ -7,7 +7,7 @@ import select
 from contextlib import suppress
 from functools import partial
 
-from gittrail.base.system import program
+from gittrail.base.system import SIGKILL, program
 from gittrail.errors import CannotCheckError
 
 TYPE_CHECKING = False
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
     Folder = os.PathLike[str] | str | None
-
-_SIGKILL = 9
 
 
 class Finished:
@@ -147,7 +145,7 @@ class _Spawned:
 
     def kill(self) -> None:
         if self.poll() is None:
-            os.kill(self._id, _SIGKILL)
+            os.kill(self._id, SIGKILL)
 
     def _close(self) -> None:
         for stream in self._streams:

@@ -3,7 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from gittrail.base.layout import CLOSURES_SPINE, EVIDENCE_DIR, is_op_id, is_record, op_id_of, record_paths
+from gittrail.base.layout import (
+    CLOSURES_SPINE,
+    EVIDENCE_DIR,
+    is_op_id,
+    is_record,
+    op_id_of,
+    owner_of,
+    record_paths,
+)
 from gittrail.gate.judging.case import Case, Excuse, Finding
 from gittrail.gate.spines.growth import new_rows
 from gittrail.gate.verdict import Addition, AdditionKind
@@ -65,12 +73,6 @@ def _ids_with_other_rows(case: Case, old: str | None, new: str) -> list[str]:
             if named := ROW_ID.search(row):
                 rows[named[1]].append(row)
     return sorted(op_id.decode() for op_id in {*before, *after} if before[op_id] != after[op_id])
-
-
-def owner_of(path: str) -> str | None:
-    """The Op of a record, an addendum or an evidence file."""
-    folder = path.removeprefix(f"{EVIDENCE_DIR}/").partition("/")[0]
-    return op_id_of(path) or (folder if is_op_id(folder) else None)
 
 
 def addendum_problem(case: Case, change: Change) -> str | None:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
 
-from gittrail.base.layout import ATTRIBUTES_FILE, TRAIL_DIR, is_within
-from gittrail.gate.judging.case import Case, Finding, folders_above
+from gittrail.base.layout import ATTRIBUTES_FILE, TRAIL_DIR, attribute_files, is_within
+from gittrail.gate.judging.case import Case, Finding
 from gittrail.git.history import Change
 from gittrail.git.objects import Entry, list_files
 from gittrail.git.scratch import Scratch, scratch
@@ -50,8 +50,8 @@ def joined_by_union(case: Case, commits: Iterable[str], conflicted: Iterable[str
 
 
 def _rewritten(case: Case, commit: str | None, paths: Collection[str]) -> set[tuple[str, str]]:
-    files = {path: entry for path in _attribute_files(paths) if (entry := case.file(commit, path))}
-    if not any(_MENTION.search(case.read(entry)) for entry in files.values()):
+    files = {path: entry for path in attribute_files(paths) if (entry := case.file(commit, path))}
+    if not paths or not any(_MENTION.search(case.read(entry)) for entry in files.values()):
         return set()
     with scratch(case.repo) as lab:
         # git reads the same file otherwise from the disk than from the index.
@@ -84,10 +84,3 @@ def _asked(
         or how == _UNION
         or (how == _CRLF and (path, "text=unset") not in found)
     }
-
-
-def _attribute_files(paths: Collection[str]) -> list[str]:
-    """Those that could speak of these paths."""
-    parents = {path[: path.rfind("/") + 1] for path in paths}
-    folders = sorted({folder for parent in parents for folder in folders_above(parent)})
-    return [ATTRIBUTES_FILE, *(f"{folder}/{ATTRIBUTES_FILE}" for folder in folders)] if paths else []

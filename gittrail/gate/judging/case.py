@@ -1,10 +1,10 @@
 """What the judges share: the rules, the objects, and the shape of their answers."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from gittrail.base.layout import ATTRIBUTES_FILE, LOCAL_FILES
+from gittrail.base.layout import LOCAL_FILES, attribute_files, folders_above
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import CannotCheckError
@@ -63,9 +63,8 @@ class Case:
         self._only = only and {*only, *(folder for path in only for folder in folders_above(path))}
         self._pathspecs = list(only if only and len(only) <= MOST_PATHSPECS else gate.roots)
         self.above_the_roots = {folder for root in gate.roots for folder in folders_above(root)}
-        self.rule_files = [SETTINGS_FILE, ATTRIBUTES_FILE]
+        self.rule_files = [SETTINGS_FILE, *attribute_files(gate.roots)]
         """Outside the roots, the files that say how the trail is judged and checked out."""
-        self.rule_files += sorted(f"{folder}/{ATTRIBUTES_FILE}" for folder in self.above_the_roots)
         self._walked: dict[str, dict[str, Step]] = {}
         self._top = cache(lambda commit: object_ids(self.repo, [f"{commit}^{{tree}}"])[0] or commit)
         self._tree = lru_cache(_TREES_KEPT)(self._read_tree)
@@ -176,7 +175,3 @@ class Case:
 
 def is_folder(entry: Entry) -> bool:
     return entry.mode.lstrip("0") == "40000"
-
-
-def folders_above(path: str) -> Sequence[str]:
-    return [path[:end] for end, character in enumerate(path) if character == "/"]

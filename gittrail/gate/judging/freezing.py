@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from gittrail.base.layout import is_record
+from gittrail.base.layout import folders_above, is_record, owner_of
 from gittrail.gate.corrections import correction_for, only_masks
-from gittrail.gate.judging.additions import judge_additions, owner_of
-from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings, folders_above
+from gittrail.gate.judging.additions import judge_additions
+from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings
 from gittrail.gate.judging.new_entries import entry_problem, second_place
 from gittrail.gate.judging.returns import judge_returns
 from gittrail.gate.judging.spine_rulings import judge_spine_history

@@ -10,11 +10,9 @@ from gittrail.base.jsonl import parse_line, split_lines
 from gittrail.base.layout import (
     ADDENDA_DIR,
     CLOSURES_SPINE,
-    EVIDENCE_DIR,
     TRAIL_DIR,
     dated_folder,
     is_op_id,
-    is_within,
     op_id_of,
     record_paths,
 )
@@ -43,11 +41,6 @@ def read_copies(copies: Iterable[Copy]) -> dict[Copy, bytes]:
         for copy in copies
         if copy.path == CLOSURES_SPINE or op_id_of(copy.path)
     }
-
-
-def evidence_owner(path: str) -> str | None:
-    """The id of the Op whose evidence this is; None for any other file."""
-    return path.split("/")[-2] if is_within(path, EVIDENCE_DIR) else None
 
 
 def keyed(content: bytes) -> dict[EventKey, bytes]:

@@ -4,8 +4,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from gittrail.base.layout import op_id_of
-from gittrail.ops.recovery.journal_lines import evidence_owner, keyed, not_in_commit, read_copies
+from gittrail.base.layout import evidence_owner, op_id_of
+from gittrail.ops.recovery.journal_lines import keyed, not_in_commit, read_copies
 from gittrail.trail.journal import KEPT_DAYS, Copy
 from gittrail.trail.lock import locked
 from gittrail.trail.workspace import Workspace

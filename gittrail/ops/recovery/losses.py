@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from gittrail.base import files
 from gittrail.base.jsonl import split_lines
-from gittrail.base.layout import CLOSURES_SPINE, EVIDENCE_DIR, TRAIL_DIR, is_record, op_id_of
+from gittrail.base.layout import (
+    CLOSURES_SPINE,
+    EVIDENCE_DIR,
+    TRAIL_DIR,
+    evidence_owner,
+    is_record,
+    op_id_of,
+    owner_of,
+)
 from gittrail.git.objects import list_files
 from gittrail.git.upkeep import distinct_trees
 from gittrail.ops.commits.belonging import discarded
@@ -13,7 +21,6 @@ from gittrail.ops.commits.committing import restage
 from gittrail.ops.recovery.journal_lines import (
     CopiedLines,
     EventKey,
-    evidence_owner,
     keyed,
     not_in_commit,
     not_on_disk,
@@ -82,7 +89,7 @@ def discarded_with_their_work(losses: list[Loss]) -> list[str]:
         if is_record(path):
             ops.setdefault(home, []).append(Op.parse(path, content))
     gone = {op_id for home in ops for op_id in discarded(home, [op for op in ops[home] if op.started])}
-    return [loss.path for loss in losses if (op_id_of(loss.path) or evidence_owner(loss.path)) in gone]
+    return [loss.path for loss in losses if owner_of(loss.path) in gone]
 
 
 def _lost_lines(workspace: Workspace, homes: dict[Copy, Workspace]) -> CopiedLines:
