@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence, Set
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.explain import explain
+from gittrail.gate.judging.additions import damaged_records
 from gittrail.gate.judging.case import Case, Finding, Ruling
 from gittrail.gate.judging.landings import LandedTip, merged
-from gittrail.gate.judging.promise import judge_change
+from gittrail.gate.judging.promise import judge_change, proposed_changes
 from gittrail.gate.judging.rule_changes import judge_rules
 from gittrail.gate.spans import Span
 from gittrail.gate.verdict import Verdict
@@ -38,7 +39,9 @@ def judge_pending(
         landing = merged(case, lab, tip, head) if tip and forks != (tip,) else LandedTip(head)
         span = Span("proposal", head, tip, forks, None, tip)
         graph = commits_between(lab, tip, [head])
-        judged, additions = judge_change(case, span, graph, [landing])
+        proposed = proposed_changes(case, span)
+        judged, additions = judge_change(case, span, graph, proposed, [landing])
+        judged.add(damaged_records(case, proposed))
         judged.add(
             judge_rules(case, span, graph, [landing]) if SETTINGS_FILE in doubtful - conflicted else ()
         )

@@ -2,15 +2,17 @@
 
 from gittrail.base.text import counted
 from gittrail.gate.explain import explain
+from gittrail.gate.judging.additions import damaged_records
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.judging.past import judge_past
-from gittrail.gate.judging.promise import judge_change
+from gittrail.gate.judging.promise import judge_change, proposed_changes
 from gittrail.gate.judging.rule_changes import judge_rules, judge_succession
-from gittrail.gate.judging.trial import tried
+from gittrail.gate.judging.trial import prepare_trial, tried
 from gittrail.gate.settings import settings_to_judge_by
 from gittrail.gate.spans import Span, history, primary_update, whole_graph
 from gittrail.gate.verdict import Checked, Verdict, short
 from gittrail.git.history import Graph
+from gittrail.git.repo import Repo
 from gittrail.trail.workspace import Workspace
 
 
@@ -19,8 +21,7 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
     gate, notices = settings_to_judge_by(workspace, span.judged_by)
     case, verdict = Case(workspace, gate), Verdict(notices=notices)
     graph = {} if span.forks == (head,) else whole_graph(repo, span.tip, head)
-    is_as_asked = span.kind != "history" and base in (None, *span.forks)
-    asked = graph if is_as_asked else whole_graph(repo, base, head)
+    asked = _asked_about(repo, span, graph)
     if span.kind == "update" or (graph and (span.tip or span.kind == "proposal")):
         verdict = verdict.joined(_check_change(case, span, graph))
     if span.kind == "history":
@@ -43,9 +44,21 @@ def check_span(workspace: Workspace, span: Span) -> Verdict:
     )
 
 
+def _asked_about(repo: Repo, span: Span, unlanded: Graph) -> Graph:
+    if span.kind != "history" and span.base in (None, *span.forks):
+        return unlanded
+    if span.kind == "history" and not span.base and len(span.forks) == 1:
+        return whole_graph(repo, None, span.forks[0]) | unlanded
+    return whole_graph(repo, span.base, span.head)
+
+
 def _check_change(case: Case, span: Span, graph: Graph) -> Verdict:
+    prepare_trial(case, span, graph)
+    proposed = proposed_changes(case, span)
+    damaged = list(damaged_records(case, proposed))
     with tried(case, span, graph) as trial:
-        rulings, additions = judge_change(trial.case, span, graph, trial.landings)
+        rulings, additions = judge_change(trial.case, span, graph, proposed, trial.landings)
+        rulings.add(damaged)
         rulings.add(judge_rules(trial.case, span, graph, trial.landings))
         if not any(isinstance(ruling, Finding) for ruling in rulings.values()):  # Else these are noise.
             rulings.add(trial.doubts)

@@ -9,10 +9,11 @@ from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE
 from gittrail.errors import CannotCheckError
 from gittrail.gate.corrections import correction_for
+from gittrail.gate.judging.walks import Walks
 from gittrail.gate.settings import missing_object_error
-from gittrail.git.history import Change, Graph, Step, by_path, steps_by_commit
+from gittrail.git.history import Change, Graph, Step, by_path
 from gittrail.git.objects import SUBMODULE_MODE, Entry, empty_tree, object_ids, read_blob, read_tree
-from gittrail.git.repo import MOST_PATHSPECS
+from gittrail.git.repo import MOST_PATHSPECS, Repo
 from gittrail.trail.frozen import freeze_point
 from gittrail.trail.record.damage import MAX_SPINE_BYTES
 from gittrail.trail.workspace import Workspace
@@ -61,16 +62,21 @@ class Case:
         """With `only`, other paths are not looked at."""
         self.workspace, self.repo, self.gate = workspace, workspace.repo, gate
         self._only = only and {*only, *(folder for path in only for folder in folders_above(path))}
-        self._pathspecs = list(only if only and len(only) <= MOST_PATHSPECS else gate.roots)
+        self.walks = Walks(list(only if only and len(only) <= MOST_PATHSPECS else gate.roots))
         self.above_the_roots = {folder for root in gate.roots for folder in folders_above(root)}
         self.rule_files = [SETTINGS_FILE, *attribute_files(gate.roots)]
         """Outside the roots, the files that say how the trail is judged and checked out."""
-        self._walked: dict[str, dict[str, Step]] = {}
-        self._top = cache(lambda commit: object_ids(self.repo, [f"{commit}^{{tree}}"])[0] or commit)
+        self._tree_id = cache(self._find_tree)
         self._tree = lru_cache(_TREES_KEPT)(self._read_tree)
 
     def narrowed(self, paths: Collection[str]) -> "Case":
         return Case(self.workspace, self.gate, paths)
+
+    def within(self, lab: Repo) -> "Case":
+        """For a place that has this repository's objects, and more."""
+        case = Case(Workspace(lab, self.workspace.cwd), self.gate, self._only)
+        case.walks = self.walks
+        return case
 
     def concerns(self, path: str) -> bool:
         return not self._only or path in self._only
@@ -84,7 +90,7 @@ class Case:
     def changes(self, old: str | None, new: str) -> dict[str, Change]:
         """The guarded files that differ between two commits."""
         changes = {}
-        folders = [("", old and self._top(old), self._top(new))]
+        folders = [("", old and self._tree_id(old, ""), self._tree_id(new, ""))]
         while folders:
             folder, *trees = folders.pop()
             before, after = (self._tree(tree) if tree else {} for tree in trees)
@@ -103,25 +109,16 @@ class Case:
 
     def steps(self, graph: Graph, *, everywhere: bool = False) -> dict[str, list[Step]]:
         """At least those of the guarded files, or those of all files."""
-        self._walk(graph, everywhere=everywhere)
-        return by_path(self._walked.get(commit, {}) for commit in graph)
-
-    def _walk(self, graph: Graph, *, everywhere: bool = False) -> None:
-        unknown = {commit: graph[commit] for commit in graph if everywhere or commit not in self._walked}
-        if everywhere or self._pathspecs:
-            self._walked |= steps_by_commit(self.repo, unknown, [] if everywhere else self._pathspecs)
+        return by_path(self.walks.through(self.repo, graph, everywhere=everywhere).values())
 
     def before_removals(self, graph: Graph) -> list[str]:
         """The parents of the commits that take a file or a folder from the trail, or from above it."""
-        self._walk(graph)
         return [
             parent
-            for commit, parents in graph.items()
-            for parent in parents
-            if any(
-                not step.after and (self.guards(path) or path[:-1] in self.above_the_roots)
-                for path, step in self._walked.get(commit, {}).items()
-            )
+            for commit, steps in self.walks.through(self.repo, graph).items()
+            for path, step in steps.items()
+            if not step.after and (self.guards(path) or path[:-1] in self.above_the_roots)
+            for parent in graph[commit]
         ]
 
     def file(self, commit: str | None, path: str) -> Entry | None:
@@ -130,10 +127,14 @@ class Case:
 
     def folder(self, commit: str | None, path: str) -> dict[str, Entry]:
         """Its entries by name, and none if there is no such folder."""
+        oid = commit and self._tree_id(commit, path)
+        return self._tree(oid) if oid else {}
+
+    def _find_tree(self, commit: str, path: str) -> str | None:
         if not path:
-            return self._tree(self._top(commit)) if commit else {}
+            return object_ids(self.repo, [f"{commit}^{{tree}}"])[0] or commit
         entry = self.entry(commit, path)
-        return self._tree(entry.oid) if entry and is_folder(entry) else {}
+        return entry.oid if entry and is_folder(entry) else None
 
     def _read_tree(self, oid: str) -> dict[str, Entry]:
         """A tree that is missing is never taken for empty."""

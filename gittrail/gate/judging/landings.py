@@ -67,6 +67,11 @@ def merged(case: Case, lab: Scratch, tip: str, head: str) -> LandedTip:
     )
 
 
+def picked(graph: Graph) -> Graph:
+    """The commits that a rebase may replay."""
+    return {commit: parents for commit, parents in graph.items() if len(parents) < 2}
+
+
 def rebased(
     case: Case, lab: Scratch, tip: str, head: str, forks: Sequence[str], graph: Graph
 ) -> tuple[list[LandedTip], Iterator[Finding]]:
@@ -75,7 +80,7 @@ def rebased(
     So it can land what a later commit took back, and through a rename, an edit of a file outside the trail.
     The findings are for what no trial can settle.
     """
-    picks = {commit: parents for commit, parents in graph.items() if len(parents) < 2}
+    picks = picked(graph)
     steps = case.steps(picks, everywhere=True)
     new = picks
     if len(picks) > 1 and any(_hangs_on_each_commit(case, tip, *each) for each in sorted(steps.items())):

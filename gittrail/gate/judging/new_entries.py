@@ -58,7 +58,7 @@ def judge_new_entries(case: Case, old: str | None, new: str, folder: str = "") -
 
 def malformed_on_the_way(case: Case, tip: str | None, graph: Graph) -> Iterator[Finding]:
     """A rebase loses files there, even if a later commit puts it right, which shows as a removal."""
-    for commit in filter(graph.__contains__, case.before_removals(graph)):
+    for commit in filter(graph.__contains__, dict.fromkeys(case.before_removals(graph))):
         findings = judge_new_entries(case, tip, commit)
         yield from (each._replace(commit=commit) for each in findings if each.rule == "malformed_tree")
 

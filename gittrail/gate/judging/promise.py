@@ -8,7 +8,7 @@ findings to theirs. The one exception is `restoring.py`.
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from gittrail.gate.judging.additions import damaged_records, judge_additions, listed_restorations
+from gittrail.gate.judging.additions import judge_additions, listed_restorations
 from gittrail.gate.judging.attributes import judge_attributes
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings
 from gittrail.gate.judging.freezing import judge_history
@@ -24,11 +24,10 @@ from gittrail.trail.frozen import is_spine
 
 
 def judge_change(
-    case: Case, span: Span, graph: Graph, landings: Sequence[LandedTip]
+    case: Case, span: Span, graph: Graph, proposed: dict[str, Change], landings: Sequence[LandedTip]
 ) -> tuple[Rulings, list[Addition]]:
     """`graph` has the commits that the primary lacks, and the first landing is the merge."""
-    tip, proposed = span.tip, _proposed(case, span)
-    rulings = Rulings()
+    tip, rulings = span.tip, Rulings()
     rulings.add(_judge_changed(case, tip, proposed, span.forks))
     rulings |= (restored := restorations(case, tip, rulings))
     additions = list(listed_restorations(case, tip, span.head, restored))
@@ -48,11 +47,10 @@ def judge_change(
         rulings.add(map(landing.blamed, findings) if landing.graph else findings)
         additions += listed
     _add_history(case, span, graph, rulings, restored)
-    rulings.add(damaged_records(case, proposed))
     return rulings, list(dict.fromkeys(additions))
 
 
-def _proposed(case: Case, span: Span) -> dict[str, Change]:
+def proposed_changes(case: Case, span: Span) -> dict[str, Change]:
     """Where the head differs from the primary's tip, and is not merely behind it."""
     changes = case.changes(span.tip, span.head)
     if span.forks == (span.tip,) or not span.tip:
