@@ -12,6 +12,8 @@ MASK = "[masked]"
 _MOST_PASSES = 8
 _LOOKED_AT_AGAIN = 2**16
 """Up to this length, masking the result again changes nothing."""
+_ESCAPE = r"(%(?:25){0,2}(?:0[9ADad]|[2-7][0-9A-Fa-f]))"
+"""Of ASCII, also where a URL lies within another."""
 _USER = r"\w(?:[\w.-]{0,60}\w)?"
 _ANYONES_HOME = (
     rf"(?:(?:/var|/usr|/export)?/home/|/Users/|\\\\wsl[$.\w]{{1,10}}\\[\w.-]{{1,40}}\\home\\){_USER}"
@@ -43,6 +45,24 @@ def private_spans(text: str, own: Finder) -> list[Span]:
 
 
 def _secrets(text: str, own: Finder, by_look: bool) -> list[Span]:
+    """In the text as it stands, and as it reads once a URL's escapes, such as `%3D`, are undone."""
+    spans = _plain_secrets(text, own, by_look)
+    if "%" not in text or len(pieces := re.split(_ESCAPE, text)) == 1:
+        return spans
+    from bisect import bisect_left
+    from itertools import accumulate
+
+    plain, escapes = pieces[::2], pieces[1::2]
+    pieces[1::2] = [chr(int(escape[-2:], 16)) for escape in escapes]
+    places = [length + number for number, length in enumerate(accumulate(map(len, plain)))]
+    shifts = [0, *accumulate(len(escape) - 1 for escape in escapes)]
+    for span in _plain_secrets("".join(pieces), own, by_look):
+        start, end = (place + shifts[bisect_left(places, place)] for place in span)
+        spans.append((start, end))
+    return spans
+
+
+def _plain_secrets(text: str, own: Finder, by_look: bool) -> list[Span]:
     lowered = text.replace("\u0130", "i").lower()  # The one letter whose lower case is longer.
     return [
         *own(text),

@@ -1,6 +1,7 @@
 import os
 import random
 import time
+from urllib.parse import quote, unquote
 
 import pytest
 from hypothesis import given
@@ -42,6 +43,7 @@ use --password-stdin, or --token to pass one, or --secret id=npm
 Hash the password with argon2id; password sha256 is too weak
 the token endpoint returns 401; secret scanning v2; token src/auth/oauth2client.py:12
 "password": null, "token": "", "secret": false
+printf("%20s %3d") at 50% off, https://h.invalid/a%20b?next=%2Fcart%3Fpage%3D2
 İstanbul: corrige le mot de passe, 修复登录 🙂
 """
 
@@ -57,9 +59,23 @@ def test_each_kind_is_masked_wherever_it_stands(kind, frame):
     assert DEFAULT.mask(masked) == masked
 
 
+@pytest.mark.parametrize("kind", SECRETS)
+@pytest.mark.parametrize("times", [1, 2])
+def test_each_kind_is_masked_inside_a_url(kind, times):
+    text, secret = SECRETS[kind]
+    for _ in range(times):
+        text = quote(text, safe="")
+    masked = DEFAULT.mask(f"GET https://h.invalid/go?next={text}&page=2")
+    read = unquote(unquote(masked))
+    assert secret[:8] not in read and secret[-8:] not in read
+    assert masked.startswith("GET https://h.invalid/go?next=") and DEFAULT.mask(masked) == masked
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("?q=%7B%22password%22%3A%22sword%20fish%22%7D", "?q=%7B%22password%22%3A%22#%22%7D"),
+        ("?login=someone%40example.invalid&x=1", "?login=#&x=1"),
         ("deploy with token=sk-FAKE123 today", "deploy with token=# today"),
         ("set DB_PASSWORD=swordfish.", "set DB_PASSWORD=#."),
         ("password: hunter2", "password: #"),
