@@ -4,7 +4,7 @@ import shlex
 
 from gittrail.errors import CannotCheckError, describe
 from gittrail.gate.ci import Offer, current_pipeline, pipeline_offers, primary_of
-from gittrail.gate.primaries import certain_primary
+from gittrail.gate.primaries import certain_primary, claims_primacy
 from gittrail.gate.ranges import check_span
 from gittrail.gate.spans import (
     Named,
@@ -14,6 +14,7 @@ from gittrail.gate.spans import (
     history,
     named,
     needed_commit,
+    no_primary_error,
     primary_update,
     shallow_error,
     typed_span,
@@ -21,7 +22,7 @@ from gittrail.gate.spans import (
 from gittrail.gate.uncommitted import check_uncommitted
 from gittrail.gate.verdict import Verdict
 from gittrail.git.history import shallow_boundaries
-from gittrail.git.refs import Primary, find_commit
+from gittrail.git.refs import Primary, find_commit, remotes
 from gittrail.trail.workspace import Workspace
 
 
@@ -50,8 +51,11 @@ def check_range(workspace: Workspace, base: str, head: str | None = None) -> Ver
     """Needs no work tree. An all-zero or empty base, as CI gives for a new branch, is no base."""
     end = named(workspace.repo, head or "HEAD")
     start = named(workspace.repo, base) if base.strip("0") else None
-    span = typed_span(workspace, _primary(workspace, start), start, end)
-    return check_span(workspace, span._replace(options=span.options or f" --base {shlex.quote(base)}"))
+    primary = _primary(workspace, start)
+    span = typed_span(workspace, primary, start, end)
+    verdict = check_span(workspace, span._replace(options=span.options or f" --base {shlex.quote(base)}"))
+    is_typed = start and start.branch and claims_primacy(workspace, start.branch, start.commit)
+    return verdict if primary or is_typed else _without_primary(workspace, verdict)
 
 
 def check_all(workspace: Workspace, head: str | None = None) -> Verdict:
@@ -59,7 +63,15 @@ def check_all(workspace: Workspace, head: str | None = None) -> Verdict:
     if not head and not find_commit(workspace.repo, "HEAD"):
         return Verdict(covered=["a history with no commits"])
     primary, end = _primary(workspace), needed_commit(workspace.repo, head or "HEAD")
-    return check_span(workspace, history(workspace, end, primary.tips[0] if primary else None))
+    verdict = check_span(workspace, history(workspace, end, primary.tips[0] if primary else None))
+    return verdict if primary else _without_primary(workspace, verdict)
+
+
+def _without_primary(workspace: Workspace, verdict: Verdict) -> Verdict:
+    """A violation stands. A pass would say nothing of the primary that a remote has."""
+    if verdict.ok and remotes(workspace.repo):
+        raise no_primary_error(workspace.repo, workspace.settings.primary)
+    return verdict
 
 
 def _primary(workspace: Workspace, base: Named | None = None) -> Primary | None:

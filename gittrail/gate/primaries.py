@@ -8,6 +8,12 @@ from gittrail.trail.frozen import is_in_use, trusted_primary, usable_gate_settin
 from gittrail.trail.workspace import Workspace
 
 
+def claims_primacy(workspace: Workspace, branch: str, tip: str) -> bool:
+    """Whether the branch would be the primary, if it were the default."""
+    named = workspace.settings_at(tip).settings.primary
+    return branch == named if named else branch in CONVENTIONAL_PRIMARIES
+
+
 def certain_primary(workspace: Workspace, base: Named | None = None) -> Primary | None:
     """Anyone who can push can make a branch called `main`, so a name alone decides nothing."""
     repo = workspace.repo

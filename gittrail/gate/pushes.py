@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from gittrail.errors import CannotCheckError, UsageError
+from gittrail.gate.primaries import claims_primacy
 from gittrail.gate.ranges import check_span
 from gittrail.gate.rules import RULES
 from gittrail.gate.spans import Span, branch_update, history, primary_update
@@ -46,11 +47,16 @@ def check_push(workspace: Workspace, lines: str, remote: str | None = None) -> V
     is_elsewhere = (
         primary and primary.origin and remote not in (None, "origin") and remote in remotes(workspace.repo)
     )
-    guarded = () if is_elsewhere else (primary, branches.default())
+    default = branches.default()
+    guarded = {branch_ref(each.name) for each in (primary, default) if each}
+    if not default:  # The true primary may be one that this clone has never fetched.
+        guarded |= {
+            ref
+            for ref, old, _ in updates
+            if old and claims_primacy(workspace, ref.removeprefix(branch_ref("")), old)
+        }
     try:
-        verdict = _check_updates(
-            workspace, primary, {branch_ref(each.name) for each in guarded if each}, updates
-        )
+        verdict = _check_updates(workspace, primary, set() if is_elsewhere else guarded, updates)
     except CannotCheckError:
         tips = ["HEAD", *shallow_boundaries(workspace.repo), *(primary.tips if primary else ())]
         if is_in_use(workspace.repo, tips):

@@ -105,6 +105,13 @@ def test_main_on_another_remote_is_not_the_primary(team, remote):
     assert found(check_push(team.workspace(), f"HEAD {new} refs/heads/main {old}\n", remote)) == EDIT
 
 
+def test_a_push_to_a_primary_that_was_never_fetched_is_a_landing(team, tmp_path):
+    old, new = team.head(), team.commit(files={RECORD: EDITED, SETTINGS: 'primary = "topic"\n'})
+    team.git("push", "-q", "origin", "topic")
+    clone = server_of(team).clone(tmp_path / "single", "--single-branch", "--branch=topic")
+    assert found(check_push(clone.workspace(), f"HEAD {new} refs/heads/main {old}\n", "origin")) == EDIT
+
+
 def test_main_on_another_remote_may_be_replaced(hooked, tmp_path):
     hooked.git("init", "-q", "--bare", tmp_path / "deploy.git")
     hooked.git("remote", "add", "deploy", tmp_path / "deploy.git")

@@ -269,6 +269,24 @@ def test_a_clone_without_the_primary_fails_closed_and_the_hint_mends_it(team, tm
     assert found(whole(clone)) == [(RECORD, "modified", "commit")]
 
 
+@pytest.mark.parametrize("form", [("--base", "HEAD~"), ("--base", "origin/topic"), ("--all",)])
+def test_no_form_passes_in_a_clone_without_the_primary(team, tmp_path, form):
+    team.commit(files=record(1))
+    team.git("push", "-q", "origin", "topic")
+    clone = server_of(team).clone(tmp_path / "single", "--single-branch", "--branch=topic")
+    clone.commit(files=record(2))
+    assert clone.error("gate", *form, status=2)["error"] == "missing_base"
+    clone.commit(files={RECORD: EDITED})
+    assert clone.json("gate", *form, status=1)["violations"][0]["path"] == RECORD
+
+
+def test_a_base_on_another_remote_stands_in_for_a_missing_primary(team, tmp_path):
+    team.commit(files=record(1))
+    team.git("push", "-q", "origin", "topic")
+    clone = server_of(team).clone(tmp_path / "other", "--origin=upstream", "--branch=topic")
+    assert clone.json("gate", "--base", "upstream/main")["ok"]
+
+
 @pytest.mark.parametrize("path", [SPINE, SETTINGS, "kitty-ops"])
 def test_a_missing_object_fails_closed(team, path):
     on_main(team, {SETTINGS: '[gate.roots]\n"kitty-ops" = "commit"\n', SPINE: rows(900, 1)})
