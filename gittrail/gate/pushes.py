@@ -1,7 +1,7 @@
 """Checks the ref updates of a push, on either side of it."""
 
 import os
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence, Set
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ from gittrail.git.refs import (
     real_ref,
     remotes,
 )
+from gittrail.git.repo import Repo
 from gittrail.trail.frozen import is_in_use, trusted_primary, usable_gate_settings
 from gittrail.trail.workspace import Workspace
 
@@ -82,13 +83,9 @@ def check_receive(workspace: Workspace, lines: str) -> Verdict:
     named = workspace.settings_at(usual.tips[0]).settings.primary if usual else None
     names = filter(None, (current_branch(repo), usual and usual.name, named, *rivals))
     guarded = {real_ref(repo, branch_ref(name)) for name in names}
-    updates = [_update(ref, old, new) for old, new, ref in _fields(lines, 3)]
-    # A symbolic ref moves the branch that it points to.
-    tips = {find_commit(repo, ref) for ref in guarded}
-    updates = [
-        each._replace(ref=real_ref(repo, each.ref)) if each.old and each.old in tips else each
-        for each in updates
-    ]
+    updates = _through_symbolic_refs(
+        repo, [_update(ref, old, new) for old, new, ref in _fields(lines, 3)], guarded
+    )
     guarded |= {
         ref for ref, old, _ in updates if ref == branch_ref(workspace.settings_at(old).settings.primary or "")
     }
@@ -97,24 +94,25 @@ def check_receive(workspace: Workspace, lines: str) -> Verdict:
 
 
 def _check_updates(
-    workspace: Workspace, primary: Primary | None, guarded: Set[str], updates: Iterable[Update]
+    workspace: Workspace, primary: Primary | None, guarded: Set[str], updates: Sequence[Update]
 ) -> Verdict:
     """An update of a `guarded` ref is a landing. Any other may be landed on the primary later."""
     repo = workspace.repo
     tip = primary.tips[0] if primary else None
     verdict = Verdict()
     seen = set()
-    for ref, old, new in updates:
+    heirs = _heirs(workspace, primary, guarded, updates)
+    for ref, old, new in _through_symbolic_refs(repo, updates, heirs):
         head = find_commit(repo, new) if new else None  # A tag may name a blob or a tree.
         spans = []
-        if ref in guarded:
+        if ref in guarded or ref in heirs:
             before, name = find_commit(repo, old) if old else None, ref.removeprefix(branch_ref(""))
             if old and not before:
                 raise _behind_error(name)
             if head is None:
-                verdict = verdict.joined(_deletion(workspace, name, before))
+                verdict = verdict.joined(_deletion(workspace, name, tip if ref in heirs else before))
                 continue
-            takes_over = primary and primary.name != name and not before
+            takes_over = primary and primary.name != name and (not before or ref in heirs)
             spans = [primary_update(workspace, tip if takes_over else before, head)]
             if primary and primary.name == name and primary.origin not in (None, before):
                 spans.append(branch_update(workspace, head, tip))  # The remote may not be origin after all.
@@ -126,6 +124,25 @@ def _check_updates(
                 checked = check_span(workspace, span)
                 verdict = verdict.joined(checked._replace(covered=[f"{checked.covered[0]} for {ref}"]))
     return verdict
+
+
+def _heirs(
+    workspace: Workspace, primary: Primary | None, guarded: Set[str], updates: Sequence[Update]
+) -> set[str]:
+    """The branches that this push makes the primary. They may move in it, after they were judged fit."""
+    if not primary or len(updates) < 2:
+        return set()
+    names = {workspace.settings_at(new).settings.primary for ref, _, new in updates if ref in guarded}
+    return {real_ref(workspace.repo, branch_ref(name)) for name in names if name and name != primary.name}
+
+
+def _through_symbolic_refs(repo: Repo, updates: Sequence[Update], refs: Set[str]) -> list[Update]:
+    """A symbolic ref moves the branch that it points to, which matters if that is one of `refs`."""
+    tips = {find_commit(repo, ref) for ref in refs}
+    return [
+        each._replace(ref=real_ref(repo, each.ref)) if each.old and each.old in tips else each
+        for each in updates
+    ]
 
 
 def _lone_update(workspace: Workspace, old: str | None, head: str) -> Span:

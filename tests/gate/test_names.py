@@ -74,6 +74,19 @@ def test_a_branch_becomes_the_primary_only_if_it_holds_the_trail(team):
     assert "is not in this clone" in since(team, "origin/main").violations[0].message
 
 
+def test_the_present_primary_says_what_its_successor_must_hold(team):
+    team.git("push", "-q", "origin", "main:old")
+    team.commit(files=record(1))
+    team.git("push", "-q", "origin", "topic:trunk")
+    tip = on_main(team, {SETTINGS: f'primary = "trunk"\n{LAX}'})
+    team.git("push", "-q", "origin", "main")
+    switch = on_main(team, {SETTINGS: f'primary = "old"\n{LAX}'})
+    team.git("push", "-q", "origin", "main:refs/heads/switch")
+    assert found(received(team, "refs/heads/main", tip, switch)) == [
+        (SETTINGS, "primary_lacks_trail", "range")
+    ]
+
+
 def test_a_stale_primary(team):
     on_main(team, {SETTINGS: 'primary = "gone"\n'})
     team.git("push", "-q", "origin", "main")
@@ -141,6 +154,24 @@ def test_a_push_through_a_symbolic_ref(team):
     rewind = received(team, "refs/aliases/master", old, team.git("rev-parse", "main~"))
     assert found(rewind) == [(path_of(1), "deleted", "range")]
     assert received(team, "refs/aliases/master", old, None).violations[0].rule == "primary_deleted"
+
+
+@pytest.mark.parametrize("ref", ["refs/heads/next", "refs/aliases/next"])
+@pytest.mark.parametrize("move", ["rewind", "edit", "delete", "follow"])
+def test_one_push_cannot_name_a_new_primary_and_take_its_trail(team, ref, move):
+    early, tip = team.head(), on_main(team, record(1))
+    team.git("reset", "-q", "--hard", tip)
+    lax = team.commit(files={SETTINGS: LAX})
+    edited = team.commit(files={path_of(1): EDITED})
+    team.git("push", "-q", "origin", "main", f"{lax}:refs/heads/next", "topic")
+    server_of(team).git("symbolic-ref", "refs/aliases/next", "refs/heads/next")
+    switch = on_main(team, {SETTINGS: 'primary = "next"\n'})
+    team.git("push", "-q", "origin", "main:refs/heads/switch")
+    new = {"rewind": early, "edit": edited, "delete": "0" * 40, "follow": switch}[move]
+    server = Workspace.discover(server_of(team).path, allow_bare=True)
+    verdict = check_receive(server, f"{tip} {switch} refs/heads/main\n{lax} {new} {ref}\n")
+    rules = {"rewind": ["deleted"], "edit": ["modified"], "delete": ["primary_deleted"], "follow": []}
+    assert [violation.rule for violation in verdict.violations] == rules[move]
 
 
 def test_a_server_refuses_a_replacement_ref_and_lets_one_be_deleted(team):

@@ -63,7 +63,10 @@ def judge_succession(case: Case, tip: str | None, head: str) -> Iterator[Finding
         yield Finding(SETTINGS_FILE, "primary_lacks_trail", "is not in this clone")
         return
     successor = head if coming.tips[0] == tip else coming.tips[0]
-    for path, held, found, _ in case.changes(leaving.tips[0] if leaving else tip, successor).values():
+    # The change may be to the default branch, whose own rules are not the primary's.
+    present = leaving.tips[0] if leaving else tip
+    case = Case(case.workspace, usable_gate_settings(case.workspace.settings_at(present)))
+    for path, held, found, _ in case.changes(present, successor).values():
         has_grown = is_spine(case.gate, path) and extends(case.read(found), case.read(held))
         if held and not has_grown and isinstance(case.compare(path, held, found, tip), Finding):
             yield Finding(SETTINGS_FILE, "primary_lacks_trail", f"does not hold {path} as it is")
