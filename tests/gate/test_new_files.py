@@ -161,6 +161,19 @@ def test_an_attribute_that_waits_for_a_later_file(repo):
     assert found(since(repo)) == [(".gitattributes", "attributes", "range")]
 
 
+@pytest.mark.parametrize(
+    ("attribute", "passes"),
+    [
+        *((each, False) for each in ("ident", "filter=lfs", "eol=crlf", "working-tree-encoding=ISO-8859-1")),
+        *((each, True) for each in ("-text eol=crlf", "merge=union")),
+    ],
+)
+def test_new_evidence_must_be_checked_out_as_it_was_hashed(repo, attribute, passes):
+    evidence = f".kittify/evidence/{op_id(1)}/evidence.md"
+    repo.commit(files={".gitattributes": f"*.md {attribute}\n", evidence: "It ran\n"})
+    assert found(since(repo)) == [(".gitattributes", "attributes", "range")] * (not passes)
+
+
 def test_an_untracked_file_that_readers_would_take_for_a_dated_record(repo):
     flat, dated = record_paths(op_id(1))
     on_main(repo, {dated: lines(started(op_id(1)), completed(op_id(1), outcome="failed"))})

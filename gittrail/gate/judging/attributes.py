@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import product
 
-from gittrail.base.layout import ATTRIBUTES_FILE, TRAIL_DIR, attribute_files, is_within
+from gittrail.base.layout import ATTRIBUTES_FILE, TRAIL_DIR, attribute_files, is_own, is_within
 from gittrail.gate.judging.case import Case, Finding
 from gittrail.git.history import Change
 from gittrail.git.objects import Entry, list_files
@@ -13,7 +13,6 @@ from gittrail.git.scratch import Scratch, scratch
 _REWRITING = ("filter", "working-tree-encoding", "ident")
 _UNION = "merge=union"
 _CRLF = "eol=crlf"
-"""Readers pass over it in a record, but evidence would no longer match its hash."""
 _DISPUTED = "builtin_*, =unset or a line of 2,000 bytes"
 """Versions of git differ on such a line, or report it otherwise than they follow it."""
 _DISPUTED_LINE = re.compile(rb"(?m)\s[-!]?builtin_|=unset|=unspecified|^.{2000}")
@@ -25,7 +24,7 @@ def judge_attributes(
     case: Case, old: str | None, new: str, changes: Mapping[str, Change]
 ) -> Iterator[Finding]:
     """No landed file may gain one, and no new file that readers interpret may have one."""
-    added = [path for path, change in changes.items() if not change.before and is_within(path, TRAIL_DIR)]
+    added = [path for path, change in changes.items() if not change.before and is_own(path)]
     edited = [
         path
         for path in (*case.rule_files, *changes)
@@ -36,11 +35,14 @@ def judge_attributes(
     landed = list_files(case.repo, old, list(case.gate.roots)) if old and edited else {}
     found = _rewritten(case, new, [*landed, *added])
     found -= _rewritten(case, old, landed) if found else set()
-    if found := {
-        (path, how) for path, how in found if how not in (_UNION, _CRLF, _DISPUTED) or path in landed
-    }:
+    if found := {(path, how) for path, how in found if path in landed or _harms_a_new_file(path, how)}:
         path, how = min(found)
         yield Finding(next(iter(edited), ATTRIBUTES_FILE), "attributes", f"{path}, by `{how}`")
+
+
+def _harms_a_new_file(path: str, how: str) -> bool:
+    """Readers pass over CRLF in a record, but evidence would no longer match its hash."""
+    return how != _UNION and not (how == _CRLF and is_within(path, TRAIL_DIR))
 
 
 def joined_by_union(case: Case, commits: Iterable[str], conflicted: Iterable[str]) -> set[str]:
