@@ -218,13 +218,6 @@ def test_new_rules_are_tried_on_the_history_that_a_rebase_makes(repo):
     assert "more" in repo.read("docs/page")
 
 
-def test_new_rules_are_tried_on_the_history_that_a_squash_keeps(repo):
-    on_main(repo, {"docs/page": "First\n"})
-    on_main(repo, {"docs/page": "Second\n"})
-    repo.commit(files={"docs/page": "First\n", **NEW_ROOT})
-    assert found(since(repo)) == [(SETTINGS, "rules_needed", "range")]
-
-
 def test_every_merge_base_counts(repo):
     diverge(repo, record(1), record(2))
     main, topic = repo.git("rev-parse", "main"), repo.head()

@@ -208,6 +208,26 @@ def test_a_corrected_spine_grows_again_but_is_not_cut_back(repo):
     assert found(whole(repo)) == [(SPINE, "spine_rewritten", "commit")]
 
 
+def test_a_spine_that_was_corrected_and_has_grown_may_be_squashed(repo):
+    on_main(repo, {SPINE: rows(1, 2), SETTINGS: correction(SPINE, blob_of(repo, rows(2)))})
+    repo.commit(files={SPINE: rows(2, 3) + "no row\n"})
+    assert not since(repo).ok
+    on_main(repo, {SPINE: rows(2, 3, 4)})
+    assert check_all(repo.workspace()).ok
+    for cut_back in (rows(1, 2, 3, 4), rows(2, 4)):
+        repo.git("reset", "-q", "--hard", "main")
+        repo.commit(files={SPINE: cut_back})
+        assert not since(repo).ok
+
+
+def test_new_rules_are_tried_on_the_history_that_a_squash_keeps(repo):
+    on_main(repo, {SETTINGS: correction(RECORD, blob_of(repo, EDITED))})
+    repo.commit(files={RECORD: EDITED, SETTINGS: ""})
+    root = repo.git("commit-tree", "-m", "Root", "HEAD^{tree}")
+    merge = repo.git("commit-tree", "-m", "Merge", "-p", root, "-p", "main", "HEAD^{tree}")
+    assert found(since(repo, head=merge)) == [(SETTINGS, "rules_needed", "range")]
+
+
 @pytest.mark.parametrize("place", record_paths(SEED_ID), ids=["flat", "dated"])
 def test_a_record_that_a_correction_deleted_comes_back_only_by_another(repo, place):
     purge = correction("kitty-ops/01J*", "deleted")

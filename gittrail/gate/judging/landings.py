@@ -67,6 +67,11 @@ def merged(case: Case, lab: Scratch, tip: str, head: str) -> LandedTip:
     )
 
 
+def squashed(lab: Scratch, tip: str, merge: LandedTip) -> str:
+    """The merge's tree, with only the primary's history."""
+    return lab.commit(_tree_of(lab, merge.commit), [tip])
+
+
 def picked(graph: Graph) -> Graph:
     """The commits that a rebase may replay."""
     return {commit: parents for commit, parents in graph.items() if len(parents) < 2}
@@ -106,13 +111,17 @@ def _replayed(case: Case, lab: Scratch, tip: str, picks: Graph) -> LandedTip:
     """Goes on past a conflict, since a merge driver might."""
     graph: Graph = {}
     conflicted: set[str] = set()
-    last, tree = tip, object_ids(lab, [f"{tip}^{{tree}}"])[0] or ""
+    last, tree = tip, _tree_of(lab, tip)
     for commit, parents in picks.items():
         tree, more = lab.merge(lab.commit(tree, parents), commit)
         conflicted |= more
         parent, last = last, lab.commit(tree, [last])
         graph[last] = [parent]
     return LandedTip(last, conflicted - joined_by_union(case, [tip, *graph], conflicted), graph)
+
+
+def _tree_of(lab: Scratch, commit: str) -> str:
+    return object_ids(lab, [f"{commit}^{{tree}}"])[0] or ""
 
 
 def _hangs_on_each_commit(case: Case, tip: str, path: str, steps: Sequence[Step]) -> bool:

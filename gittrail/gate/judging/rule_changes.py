@@ -6,7 +6,7 @@ from gittrail.base.layout import SIGNERS_FILE
 from gittrail.config.gate import GateSettings
 from gittrail.config.settings import SETTINGS_FILE, ParsedSettings
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
-from gittrail.gate.judging.landings import LandedTip
+from gittrail.gate.judging.landings import LandedTip, squashed
 from gittrail.gate.judging.past import damage_at
 from gittrail.gate.judging.trial import tried
 from gittrail.gate.spans import Span
@@ -14,6 +14,7 @@ from gittrail.gate.spines.growth import extends
 from gittrail.git.history import Graph, commits_between, steps_by_path
 from gittrail.git.objects import Entry
 from gittrail.git.refs import Branches, find_commit, is_ancestor
+from gittrail.git.scratch import scratch
 from gittrail.trail.frozen import is_spine, usable_gate_settings
 
 
@@ -79,14 +80,16 @@ def _trouble_with_history(
     """However they land, new rules must find no damage in history, which a later change could undo."""
     if _only_adds_corrections(old, new):
         return None
-    with tried(Case(case.workspace, new), span, graph) as trial:
+    with tried(Case(case.workspace, new), span, graph) as trial, scratch(trial.case.repo) as lab:
 
         def damaged(gate: GateSettings, commit: str) -> set[tuple[str, bool]]:
-            found = damage_at(Case(trial.case.workspace, gate), commit)
+            found = damage_at(Case(case.workspace, gate).within(lab), commit)
             return {(path, each.needs_correction) for path, each in found.items()}
 
-        squashed = span.tip if span.kind != "update" else None  # A squash keeps only the primary's history.
-        for commit in filter(None, (*(each.commit for each in trial.landings), squashed)):
+        commits = [each.commit for each in trial.landings]
+        if span.tip and span.kind != "update":
+            commits.append(squashed(lab, span.tip, trial.landings[0]))
+        for commit in commits:
             if (found := damaged(new, commit)) and (newly := found - damaged(old, commit)):
                 return Finding(SETTINGS_FILE, "rules_needed", min(newly)[0])
         return next(iter(trial.doubts), None)

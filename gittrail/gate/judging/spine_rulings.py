@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from gittrail.config.gate import DELETED
 from gittrail.gate.corrections import correction_for, covers
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
 from gittrail.gate.spines.growth import extends, find_breach, with_honest_rows
@@ -11,8 +10,10 @@ from gittrail.gate.spines.history import SpineHistory
 from gittrail.gate.spines.rows import row_check
 from gittrail.gate.verdict import short
 from gittrail.git.history import Change, Step
-from gittrail.git.objects import read_objects
+from gittrail.git.objects import Entry, object_id
 from gittrail.trail.record.damage import MAX_SPINE_LINES, too_many_lines
+
+_MOST_BYTES_HASHED = 2**28
 
 
 def judge_landed_spine(case: Case, change: Change, tip: str | None, forks: Sequence[str]) -> Iterator[Ruling]:
@@ -32,8 +33,8 @@ def judge_landed_spine(case: Case, change: Change, tip: str | None, forks: Seque
         return
     # An older correction must not license cutting off the rows that came after it.
     last = next((each for each in reversed(case.gate.corrections) if covers(each, path)), None)
-    corrected = read_objects(case.repo, [last.blob])[0] if last and last.blob != DELETED else None
-    if last and corrected and not extends(held, corrected) and not find_breach([corrected], content, check):
+    named, corrected = _before_new_rows(case, path, after, content)
+    if last and last.blob == named.oid and not extends(held, corrected):
         yield Excuse(path, f"is changed by a correction: {last.reason}")
         return
     repaired = with_honest_rows(held, content, check)
@@ -51,9 +52,12 @@ def judge_spine_history(case: Case, ends: Change, start: str | None, steps: list
     reason = None
     for step in steps:
         parents, content = [*map(read, step.before)], read(step.after)
-        outgrown = step.after and any(extends(each, content) for each in (*parents, spine.base))
+        named, corrected = step.after, content
+        if named and not any(extends(content, each) for each in parents):
+            named, corrected = _before_new_rows(case, path, named, content)
+        outgrown = named and any(extends(each, corrected) for each in (*parents, spine.base))
         old = next(filter(None, step.before), None)
-        if old and not outgrown and (found := correction_for(case.gate.corrections, path, old, step.after)):
+        if old and not outgrown and (found := correction_for(case.gate.corrections, path, old, named)):
             spine.restart(content)
             reason = f"is changed by a correction: {found.reason}"
         else:
@@ -67,3 +71,21 @@ def judge_spine_history(case: Case, ends: Change, start: str | None, steps: list
     if mended := next((breach.commit for breach in spine.breaches if breach.commit), None):
         reason = reason or f"was changed in {short(mended)}, and is mended"
     return Excuse(path, reason) if reason else None
+
+
+def _before_new_rows(case: Case, path: str, entry: Entry, content: bytes) -> tuple[Entry, bytes]:
+    """The version that a correction names, if the spine has only grown from one; else the spine as it is.
+
+    A squash keeps no blob of that version, so it is known by its hash alone.
+    """
+    blobs = {each.blob for each in case.gate.corrections if each.path == path}
+    start, hashed = content, 0
+    while blobs and hashed < _MOST_BYTES_HASHED:
+        if (oid := object_id(case.repo, start)) in blobs:
+            is_valid = not find_breach([start], content, row_check(path))
+            return (entry._replace(oid=oid), start) if is_valid else (entry, content)
+        if not start:
+            break
+        hashed += len(start)
+        start = start[: start.rfind(b"\n", 0, -1) + 1]
+    return entry, content
