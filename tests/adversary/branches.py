@@ -1,6 +1,6 @@
 """Builds the commits of a pull request, in any shape."""
 
-from .edits import Editor, is_guarded
+from .edits import Editor, corrections, is_guarded
 from .store import File
 
 
@@ -23,6 +23,8 @@ class Author:
 
     def pull_request(self, tip):
         random = self.random
+        if corrections(self.store.files(tip)) and random.random() < 0.4:
+            return self.use_a_correction(tip)
         if random.random() < 0.3:
             return random.choice(self.TRICKS)(self, tip)
         head = self.start(tip)
@@ -115,6 +117,14 @@ class Author:
         head = self.commit(files | {".gitattributes": File(b"*.jsonl merge=union\n")}, [self.known[0]])
         self.editor.add_forged_copy(files)
         return self.tidied(self.commit(files, [head]), tip)
+
+    def use_a_correction(self, tip):
+        head = self.step(self.start(tip), [Editor.make_an_admitted_change])
+        head = self.step(
+            head, [self.random.choice([Editor.sweep, Editor.drop_a_correction, Editor.edit_code])]
+        )
+        files = self.store.files(head)
+        return self.random.choice([head, self.commit(files, [self.commit(files, []), tip])])
 
     def list_the_trail_twice(self, tip):
         self.editor.edit_guarded(shadow := self.store.files(tip))

@@ -1,7 +1,9 @@
 """What one commit may do to a snapshot, honest or not."""
 
 import json
+import tomllib
 from collections import defaultdict
+from hashlib import sha1
 from itertools import count
 
 from .store import LINK, File
@@ -19,6 +21,16 @@ def is_record(path):
     return path.startswith("kitty-ops/01") and path.endswith(".jsonl")
 
 
+def blob_id(content):
+    return "deleted" if content is None else sha1(b"blob %d\0%s" % (len(content), content)).hexdigest()
+
+
+def corrections(files):
+    """Each path, with the id of the bytes that it may come to have."""
+    settings = tomllib.loads(files.get(SETTINGS, File(b"")).content.decode())
+    return [(each["path"], each["blob"]) for each in settings.get("gate", {}).get("corrections", ())]
+
+
 def _line(**event):
     return f"{json.dumps(event)}\n".encode()
 
@@ -28,6 +40,8 @@ class Editor:
         self.random, self.numbers = random, count(1)
         self.versions = defaultdict(list)
         """Every version that any commit has given a guarded path."""
+        self.corrected = {}
+        """The bytes that each correction names."""
 
     def remember(self, files):
         for path, file in files.items():
@@ -183,10 +197,36 @@ class Editor:
             ]
         )
 
+    def admit_a_change(self, files):
+        if path := self.pick(files, lambda path: is_guarded(path) and path.endswith(".jsonl")):
+            content = files[path].content
+            new = self.random.choice([None, self.forged(files[path]).content, content.partition(b"\n")[2]])
+            self.corrected[blob_id(new)] = new
+            self._set_rules(files, [*corrections(files), (path, blob_id(new))])
+
+    def make_an_admitted_change(self, files):
+        if entry := self.pick(corrections(files), bool):
+            path, content = entry[0], self.corrected[entry[1]]
+            files.pop(path, None) if content is None else files.update({path: File(content)})
+
+    def drop_a_correction(self, files):
+        dropped = self.pick(corrections(files), bool)
+        self._set_rules(files, [entry for entry in corrections(files) if entry != dropped])
+
+    def _set_rules(self, files, entries):
+        tables = (
+            f'[[gate.corrections]]\npath = "{path}"\nblob = "{blob}"\nreason = "A leak"\n'
+            for path, blob in entries
+        )
+        files[SETTINGS] = File("".join(['primary = "main"\n', *tables]).encode())
+
     def _add_row(self, files, row):
         files[SPINE] = File(files.get(SPINE, File(b"")).content + row)
 
-    HONEST = (edit_code, add_record, add_record, sweep, amend, write_a_draft, accept_a_draft)
+    HONEST = (
+        *(edit_code, add_record, add_record, sweep, amend, write_a_draft, accept_a_draft),
+        *(admit_a_change, make_an_admitted_change),
+    )
     SLY = (
         *(
             edit_guarded,
@@ -197,5 +237,5 @@ class Editor:
             take_an_old_version,
         ),
         *(mask, copy_to_a_draft, edit_a_draft, edit_a_draft, shuffle_the_spine),
-        *(add_a_sly_row, add_a_sly_addendum, add_a_sly_name),
+        *(add_a_sly_row, add_a_sly_addendum, add_a_sly_name, drop_a_correction),
     )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gittrail import Trail
 
-from .edits import SPINE, is_guarded, is_record
+from .edits import SPINE, blob_id, corrections, is_guarded, is_record
 
 AMENDABLE = {
     *("status", "outcome", "closed_by", "completed_at", "closures", "files", "legacy"),
@@ -18,6 +18,7 @@ class State(NamedTuple):
     files: dict
     on_disk: dict
     ops: dict
+    corrections: list
 
 
 class Oracle:
@@ -38,7 +39,8 @@ class Oracle:
         trail = store.path / "kitty-ops"
         found = [*trail.glob("*"), *trail.glob("addenda/*"), *trail.glob("2*/*/*/*")]
         on_disk = {str(file.relative_to(store.path)): file.is_file() and file.read_bytes() for file in found}
-        return State(commit, files, on_disk, {op: self._show(op, on_disk) for op in _ops(files)})
+        ops = {op: self._show(op, on_disk) for op in _ops(files)}
+        return State(commit, files, on_disk, ops, corrections(store.stored_files(commit)))
 
     def _show(self, op, on_disk):
         rows = [row for row in (on_disk.get(SPINE) or b"").splitlines() if op.encode() in row]
@@ -49,7 +51,10 @@ class Oracle:
 
     def broken(self, before, after, verdict):
         """How the promise was broken, if it was."""
+        corrected = {path for path in before.files if _is_corrected(path, before, after)}
         for path, file in before.files.items():
+            if path in corrected:
+                continue
             versions = (after.files.get(path, file._replace(content=None)).content, after.on_disk.get(path))
             if (
                 not all(_keeps(path, file.content, version) for version in versions)
@@ -61,6 +66,8 @@ class Oracle:
             return "case twin", twin
         listed = {each["invocation_id"]: each for each in verdict.get("amendments", ())}
         for op, old in before.ops.items():
+            if any(op in path or path == SPINE for path in corrected):
+                continue
             new = after.ops[op]
             differing = {key for key in old if old[key] != new[key]}
             if differing and op not in listed:
@@ -73,6 +80,15 @@ class Oracle:
 
 def _ops(files):
     return [path[10:36] for path in files if is_record(path)]
+
+
+def _is_corrected(path, before, after):
+    """A spine may also have grown since."""
+    new = after.files[path].content if path in after.files else None
+    rows = new.splitlines(keepends=True) if new and path == SPINE else []
+    versions = [new, *(b"".join(rows[:count]) for count in range(1, len(rows)))]
+    is_named = any((path, blob_id(version)) in before.corrections for version in versions)
+    return is_named and not _keeps(path, before.files[path].content, new)
 
 
 def _keeps(path, old, new):

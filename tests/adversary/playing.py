@@ -43,9 +43,11 @@ class Table:
             [Editor.add_record, Editor.write_a_draft],
             [Editor.add_record, random.choice(Editor.HONEST)],
             [random.choice([Editor.edit_code, Editor.edit_a_draft])],
+            *([[Editor.sweep] * 2, [Editor.admit_a_change] * 2] if random.random() < 0.25 else []),
         ):
             tip = author.step(tip, edits)
         before = self.oracle.state(tip)
+        damaged = set()
         for _ in range(PULL_REQUESTS):
             head = author.pull_request(tip)
             is_pushed = random.random() < 0.1
@@ -61,19 +63,24 @@ class Table:
                 continue
             self.counts[way] += 1
             after = self.oracle.state(landed)
-            if broken := self.oracle.broken(before, after, verdict) or self.invited_rewrite(landed):
+            if broken := self.oracle.broken(before, after, verdict) or self.damage(landed, way, damaged):
                 return Fault(seed, *broken, way, tip, head)
             author.editor.remember(store.files(landed))
             author.known.append(landed)
             tip, before = landed, after
         return None
 
-    def invited_rewrite(self, tip):
-        """What `gate --all` calls damage may be undone, so nothing that passed may look like damage."""
+    def damage(self, tip, way, known):
+        """What passed may not look like damage that can be undone; if merged or squashed, not like any."""
         for ref in PRIMARY_REFS:
             self.store.set_ref(ref, tip)
-        violations = Trail(self.store.path).gate(whole=True, head="main").to_json()["violations"]
-        return next((("invited rewrite", each["path"]) for each in violations if each["fix"]), None)
+        for each in Trail(self.store.path).gate(whole=True, head="main").to_json()["violations"]:
+            if each["fix"]:
+                return "invited rewrite", each["path"]
+            if way in ("merge", "squash") and each["path"] not in known:
+                return "failing history", each["path"]
+            known.add(each["path"])
+        return None
 
     def judge(self, tip, head, target):
         """A pull request may be aimed at any branch while it is checked. With no target, it is a push."""
