@@ -213,19 +213,22 @@ class Editor:
         dropped = self.pick(corrections(files), bool)
         self._set_rules(files, [entry for entry in corrections(files) if entry != dropped])
 
-    def _set_rules(self, files, entries):
-        tables = (
-            f'[[gate.corrections]]\npath = "{path}"\nblob = "{blob}"\nreason = "A leak"\n'
-            for path, blob in entries
-        )
-        files[SETTINGS] = File("".join(['primary = "main"\n', *tables]).encode())
+    def move_the_freeze_point(self, files):
+        self._set_rules(files, corrections(files), self.random.choice(["commit", "primary"]))
+
+    def _set_rules(self, files, entries, point=None):
+        point = point or ("primary" if b'= "primary"' in files.get(SETTINGS, File(b"")).content else "commit")
+        text = f'primary = "main"\n[gate.roots]\n"kitty-ops" = "{point}"\n'
+        for path, blob in entries:
+            text += f'[[gate.corrections]]\npath = "{path}"\nblob = "{blob}"\nreason = "A leak"\n'
+        files[SETTINGS] = File(text.encode())
 
     def _add_row(self, files, row):
         files[SPINE] = File(files.get(SPINE, File(b"")).content + row)
 
     HONEST = (
         *(edit_code, add_record, add_record, sweep, amend, write_a_draft, accept_a_draft),
-        *(admit_a_change, make_an_admitted_change),
+        *(admit_a_change, make_an_admitted_change, move_the_freeze_point),
     )
     SLY = (
         *(

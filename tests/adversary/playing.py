@@ -44,6 +44,7 @@ class Table:
             [Editor.add_record, random.choice(Editor.HONEST)],
             [random.choice([Editor.edit_code, Editor.edit_a_draft])],
             *([[Editor.sweep] * 2, [Editor.admit_a_change] * 2] if random.random() < 0.25 else []),
+            *([[Editor.move_the_freeze_point]] if random.random() < 0.25 else []),
         ):
             tip = author.step(tip, edits)
         before = self.oracle.state(tip)
