@@ -16,13 +16,16 @@ def covers(correction: Correction, path: str) -> bool:
 
 
 def correction_for(
-    corrections: Sequence[Correction], path: str, before: Entry, after: Entry | None
+    corrections: Sequence[Correction], path: str, before: Entry, after: Entry | None, *, in_past: bool = False
 ) -> Correction | None:
-    """One that is listed before the file's present bytes is spent, or a second erasure could be undone."""
+    """One that is listed before the file's present bytes is spent, or a second erasure could be undone.
+
+    For a change `in_past`, those entries may have been added since.
+    """
     if after and after.mode != before.mode:
         return None
     latest_first = (each for each in reversed(corrections) if covers(each, path))
-    unspent = takewhile(lambda each: each.blob != before.oid, latest_first)
+    unspent = takewhile(lambda each: in_past or each.blob != before.oid, latest_first)
     return next((each for each in unspent if each.blob == (after.oid if after else DELETED)), None)
 
 

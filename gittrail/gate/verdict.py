@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 from gittrail.base.text import counted
 from gittrail.git.objects import Entry
 
-AdditionKind = Literal["amendment", "close", "sweep", "link", "erasure", "evidence", "restoration", "other"]
+AdditionKind = Literal[
+    "amendment", "close", "sweep", "link", "erasure", "evidence", "correction", "restoration", "other"
+]
 
 
 class Violation(NamedTuple):

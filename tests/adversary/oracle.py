@@ -66,14 +66,15 @@ class Oracle:
             return "case twin", twin
         listed = {each["invocation_id"]: each for each in verdict.get("amendments", ())}
         for op, old in before.ops.items():
-            if any(op in path or path == SPINE for path in corrected):
+            own = [path for path in corrected if op in path or path == SPINE]
+            if any(path not in after.files for path in own):
                 continue
             new = after.ops[op]
             differing = {key for key in old if old[key] != new[key]}
             if differing and op not in listed:
                 return "unlisted change", f"{op}: {sorted(differing)}"
             was_closed = any(closure["kind"] == "close" for closure in old["closures"])
-            if "damage" in differing or (was_closed and differing - AMENDABLE):
+            if not own and ("damage" in differing or (was_closed and differing - AMENDABLE)):
                 return "more than an amendment", f"{op}: {sorted(differing)}"
         return None
 

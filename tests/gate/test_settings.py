@@ -220,6 +220,44 @@ def test_a_spine_that_was_corrected_and_has_grown_may_be_squashed(repo):
         assert not since(repo).ok
 
 
+def test_a_correction_lists_the_ops_that_it_changes(repo):
+    entries = correction(RECORD, blob_of(repo, EDITED)) + correction(SPINE, blob_of(repo, rows(2)))
+    on_main(repo, {SETTINGS: entries, SPINE: rows(1, 2)})
+    on_main(repo, {SPINE: rows(1, 2, 3), path_of(3): record(3)[path_of(3)].splitlines(keepends=True)[0]})
+    repo.commit(files={RECORD: EDITED, SPINE: rows(2)})
+    verdict = since(repo)
+    assert verdict.ok and {each.kind for each in verdict.amendments} == {"correction"}
+    outcomes = {each.invocation_id: (each.outcome_before, each.outcome) for each in verdict.amendments}
+    assert outcomes[SEED_ID] == ("done", "fail") and outcomes[op_id(3)] == ("abandoned", None)
+    assert op_id(2) not in outcomes
+
+
+@pytest.mark.parametrize("grown", [(), (3,)])
+def test_a_spine_under_a_primary_root_is_corrected_by_a_merge(repo, grown):
+    settings = '[gate.roots]\n"kitty-ops" = "primary"\n' + correction(SPINE, blob_of(repo, rows(2)))
+    on_main(repo, {SETTINGS: settings, SPINE: rows(1, 2)})
+    repo.commit(files={SPINE: rows(2, *grown)})
+    assert since(repo).ok
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "topic")
+    assert check_all(repo.workspace()).ok
+
+
+@pytest.mark.parametrize("path", [RECORD, SPINE])
+@pytest.mark.parametrize("past", ["corrected", "mended"])
+def test_a_correction_that_is_not_used_yet_leaves_history_sound(repo, path, past):
+    first, other = (SEED, EDITED) if path == RECORD else (rows(1, 2), rows(2))
+    entries = correction(path, blob_of(repo, other))
+    on_main(repo, {SPINE: rows(1, 2)})
+    on_main(repo, {path: other})
+    if past == "mended":
+        on_main(repo, {path: first})
+    else:
+        entries += correction(path, blob_of(repo, first))
+    on_main(repo, {SETTINGS: entries})
+    assert check_all(repo.workspace()).ok
+
+
 def test_new_rules_are_tried_on_the_history_that_a_squash_keeps(repo):
     on_main(repo, {SETTINGS: correction(RECORD, blob_of(repo, EDITED))})
     repo.commit(files={RECORD: EDITED, SETTINGS: ""})

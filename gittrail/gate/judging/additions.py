@@ -51,8 +51,10 @@ def judge_additions(
     return findings, additions
 
 
-def listed_restorations(case: Case, tip: str | None, head: str, paths: Iterable[str]) -> Iterator[Addition]:
-    """Undoing damage changes what a landed Op reads as, so the verdict says how."""
+def listed_exceptions(
+    case: Case, tip: str | None, head: str, paths: Iterable[str], kind: AdditionKind
+) -> Iterator[Addition]:
+    """A correction or a restoration changes what a landed Op reads as, so the verdict says how."""
     touched = [
         (op_id, path)
         for path in paths
@@ -62,7 +64,7 @@ def listed_restorations(case: Case, tip: str | None, head: str, paths: Iterable[
     ids = [op_id for op_id, _ in touched]
     readings = [TrailReader(case.workspace, commit).ops(ids) for commit in (tip, head) if ids]
     for (op_id, path), old, new in zip(touched, *readings, strict=True):
-        yield Addition(op_id, "restoration", path, old.closed("outcome"), new.closed("outcome"))
+        yield Addition(op_id, kind, path, old.closed("outcome"), new.closed("outcome"))
 
 
 def _ids_with_other_rows(case: Case, old: str | None, new: str) -> list[str]:

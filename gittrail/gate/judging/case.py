@@ -161,9 +161,11 @@ class Case:
             )
         return blob.content
 
-    def compare(self, path: str, owed: Entry, found: Entry | None, source: str | None) -> Ruling:
+    def compare(
+        self, path: str, owed: Entry, found: Entry | None, source: str | None, *, in_past: bool = False
+    ) -> Ruling:
         """For a frozen file that is not as it should be."""
-        if correction := correction_for(self.gate.corrections, path, owed, found):
+        if correction := correction_for(self.gate.corrections, path, owed, found, in_past=in_past):
             return Excuse(
                 path, f"is {'changed' if found else 'deleted'} by a correction: {correction.reason}"
             )

@@ -96,7 +96,7 @@ class _History:
                 if culprits
                 else None
             )
-        ruling = self._case.compare(path, owed, found, source)
+        ruling = self._case.compare(path, owed, found, source, in_past=not held)
         if isinstance(ruling, Excuse):
             return ruling
         # `erase` may mask what has not landed, since rewriting the branch could do the same unseen.

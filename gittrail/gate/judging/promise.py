@@ -8,7 +8,7 @@ findings to theirs. The one exception is `restoring.py`.
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from gittrail.gate.judging.additions import judge_additions, listed_restorations
+from gittrail.gate.judging.additions import judge_additions, listed_exceptions
 from gittrail.gate.judging.attributes import judge_attributes
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling, Rulings
 from gittrail.gate.judging.freezing import judge_history
@@ -29,8 +29,12 @@ def judge_change(
     """`graph` has the commits that the primary lacks, and the first landing is the merge."""
     tip, rulings = span.tip, Rulings()
     rulings.add(_judge_changed(case, tip, proposed, span.forks))
+    corrected = [path for path, each in rulings.items() if isinstance(each, Excuse) and proposed[path].after]
     rulings |= (restored := restorations(case, tip, rulings))
-    additions = list(listed_restorations(case, tip, span.head, restored))
+    additions = [
+        *listed_exceptions(case, tip, landings[0].commit, corrected, "correction"),
+        *listed_exceptions(case, tip, span.head, restored, "restoration"),
+    ]
     for landing in landings:
         changes = proposed if landing.commit == span.head else landing.changes(case, tip, proposed)
         if landing.commit != span.head:

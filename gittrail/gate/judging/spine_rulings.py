@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from gittrail.config.gate import Correction
 from gittrail.gate.corrections import correction_for, covers
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
 from gittrail.gate.spines.growth import extends, find_breach, with_honest_rows
@@ -48,20 +49,12 @@ def judge_spine_history(case: Case, ends: Change, start: str | None, steps: list
     breaches = (find_breach([*map(read, step.before)], read(step.after), check) for step in steps)
     if (after or not before) and extends(read(after), read(before)) and not any(breaches):
         return None
-    spine = SpineHistory(read(before), check)
-    reason = None
-    for step in steps:
-        parents, content = [*map(read, step.before)], read(step.after)
-        named, corrected = step.after, content
-        if named and not any(extends(content, each) for each in parents):
-            named, corrected = _before_new_rows(case, path, named, content)
-        outgrown = named and any(extends(each, corrected) for each in (*parents, spine.base))
-        old = next(filter(None, step.before), None)
-        if old and not outgrown and (found := correction_for(case.gate.corrections, path, old, named)):
-            spine.restart(content)
-            reason = f"is changed by a correction: {found.reason}"
-        else:
-            spine.follow(step.commit, parents, content)
+    spine, reason = _followed(case, path, before, steps, case.gate.corrections)
+    if reason and spine.breach_at(read(after)):
+        # That change may have been damage, which was mended before its correction came.
+        uncorrected, _ = _followed(case, path, before, steps, ())
+        if not uncorrected.breach_at(read(after)):
+            spine, reason = uncorrected, None
     if breach := spine.breach_at(read(after)):
         entry = before or after or next(step.after for step in steps if step.after)
         rule, repaired = breach.rule if after else "deleted", spine.repaired(breach, read(after))
@@ -71,6 +64,27 @@ def judge_spine_history(case: Case, ends: Change, start: str | None, steps: list
     if mended := next((breach.commit for breach in spine.breaches if breach.commit), None):
         reason = reason or f"was changed in {short(mended)}, and is mended"
     return Excuse(path, reason) if reason else None
+
+
+def _followed(
+    case: Case, path: str, start: Entry | None, steps: list[Step], corrections: Sequence[Correction]
+) -> tuple[SpineHistory, str | None]:
+    """With why the latest correction passes, if one was used."""
+    read = lru_cache(maxsize=2)(case.read)
+    spine, reason = SpineHistory(read(start), row_check(path)), None
+    for step in steps:
+        parents, content = [*map(read, step.before)], read(step.after)
+        left = [parent for parent in parents if not extends(content, parent)]
+        named, corrected = step.after, content
+        if named and left:
+            named, corrected = _before_new_rows(case, path, named, content)
+        outgrown = named and any(extends(each, corrected) for each in (*left, spine.base))
+        old = next(filter(None, step.before), None)
+        if old and not outgrown and (found := correction_for(corrections, path, old, named, in_past=True)):
+            spine.restart(corrected)
+            parents, reason = [corrected], f"is changed by a correction: {found.reason}"
+        spine.follow(step.commit, parents, content)
+    return spine, reason
 
 
 def _before_new_rows(case: Case, path: str, entry: Entry, content: bytes) -> tuple[Entry, bytes]:

@@ -22,6 +22,7 @@ _ADDED = {
     "link": "given a link",
     "erasure": "partly erased",
     "evidence": "given evidence",
+    "correction": "corrected",
     "restoration": "restored",
     "other": "given a line of another kind",
 }
