@@ -34,7 +34,7 @@ def judge_landed_spine(case: Case, change: Change, tip: str | None, forks: Seque
         return
     # An older correction must not license cutting off the rows that came after it.
     last = next((each for each in reversed(case.gate.corrections) if covers(each, path)), None)
-    named, corrected = _before_new_rows(case, path, after, content)
+    named, corrected = _before_new_rows(case, path, after, content, held)
     if last and last.blob == named.oid and not extends(held, corrected):
         yield Excuse(path, f"is changed by a correction: {last.reason}")
         return
@@ -77,7 +77,7 @@ def _followed(
         left = [parent for parent in parents if not extends(content, parent)]
         named, corrected = step.after, content
         if named and left:
-            named, corrected = _before_new_rows(case, path, named, content)
+            named, corrected = _before_new_rows(case, path, named, content, left[0])
         outgrown = named and any(extends(each, corrected) for each in (*left, spine.base))
         old = next(filter(None, step.before), None)
         if old and not outgrown and (found := correction_for(corrections, path, old, named, in_past=True)):
@@ -87,10 +87,11 @@ def _followed(
     return spine, reason
 
 
-def _before_new_rows(case: Case, path: str, entry: Entry, content: bytes) -> tuple[Entry, bytes]:
+def _before_new_rows(case: Case, path: str, entry: Entry, content: bytes, old: bytes) -> tuple[Entry, bytes]:
     """The version that a correction names, if the spine has only grown from one; else the spine as it is.
 
     A squash keeps no blob of that version, so it is known by its hash alone.
+    One that `old` starts with is outgrown, so the search ends there.
     """
     blobs = {each.blob for each in case.gate.corrections if each.path == path}
     start, hashed = content, 0
@@ -98,7 +99,7 @@ def _before_new_rows(case: Case, path: str, entry: Entry, content: bytes) -> tup
         if (oid := object_id(case.repo, start)) in blobs:
             is_valid = not find_breach([start], content, row_check(path))
             return (entry._replace(oid=oid), start) if is_valid else (entry, content)
-        if not start:
+        if extends(old, start):
             break
         hashed += len(start)
         start = start[: start.rfind(b"\n", 0, -1) + 1]
