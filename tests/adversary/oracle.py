@@ -66,9 +66,9 @@ class Oracle:
             return "case twin", twin
         listed = {each["invocation_id"]: each for each in verdict.get("amendments", ())}
         for op, old in before.ops.items():
+            if op not in after.ops:
+                continue  # Only a correction gets this far with a deleted record.
             own = [path for path in corrected if op in path or path == SPINE]
-            if any(path not in after.files for path in own):
-                continue
             new = after.ops[op]
             differing = {key for key in old if old[key] != new[key]}
             if differing and op not in listed:

@@ -232,6 +232,32 @@ def test_a_correction_lists_the_ops_that_it_changes(repo):
     assert op_id(2) not in outcomes
 
 
+def test_a_correction_that_only_a_rebase_would_use_is_listed(repo):
+    on_main(repo, {SETTINGS: correction(RECORD, blob_of(repo, EDITED))})
+    repo.commit(files={RECORD: EDITED})
+    repo.git("switch", "-q", "main")
+    repo.commit(files={"app.py": ""})
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "-q", "--no-commit", "main")
+    repo.commit("Merge", {RECORD: SEED})
+    verdict = since(repo)
+    assert verdict.ok and [(each.kind, each.outcome) for each in verdict.amendments] == [
+        ("correction", "fail")
+    ]
+
+
+def test_a_deletion_lists_the_ops_that_stay(repo):
+    close = f"kitty-ops/addenda/{op_id(3)}.{op_id(4)}.jsonl"
+    opened, closed = record(3)[path_of(3)].splitlines(keepends=True)
+    entries = correction(close, "deleted") + correction(RECORD, "deleted")
+    on_main(repo, {SETTINGS: entries, path_of(3): opened, close: closed})
+    repo.git("rm", "-q", close, RECORD)
+    repo.commit()
+    verdict = since(repo)
+    listed = [(each.invocation_id, each.outcome_before, each.outcome) for each in verdict.amendments]
+    assert verdict.ok and listed == [(op_id(3), "done", None)]
+
+
 @pytest.mark.parametrize("grown", [(), (3,)])
 def test_a_spine_under_a_primary_root_is_corrected_by_a_merge(repo, grown):
     settings = '[gate.roots]\n"kitty-ops" = "primary"\n' + correction(SPINE, blob_of(repo, rows(2)))

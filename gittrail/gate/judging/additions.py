@@ -61,9 +61,13 @@ def listed_exceptions(
         for op_id in (_ids_with_other_rows(case, tip, head) if path == CLOSURES_SPINE else [owner_of(path)])
         if op_id
     ]
+    if not touched:
+        return
+    before, after = TrailReader(case.workspace, tip), TrailReader(case.workspace, head)
+    # An Op that is deleted whole is not amended, and the notices name its files.
+    touched = [(op_id, path) for op_id, path in touched if case.file(head, path) or after.has(op_id)]
     ids = [op_id for op_id, _ in touched]
-    readings = [TrailReader(case.workspace, commit).ops(ids) for commit in (tip, head) if ids]
-    for (op_id, path), old, new in zip(touched, *readings, strict=True):
+    for (op_id, path), old, new in zip(touched, before.ops(ids), after.ops(ids), strict=True):
         yield Addition(op_id, kind, path, old.closed("outcome"), new.closed("outcome"))
 
 

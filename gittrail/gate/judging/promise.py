@@ -28,21 +28,21 @@ def judge_change(
 ) -> tuple[Rulings, list[Addition]]:
     """`graph` has the commits that the primary lacks, and the first landing is the merge."""
     tip, rulings = span.tip, Rulings()
-    rulings.add(_judge_changed(case, tip, proposed, span.forks))
-    corrected = [path for path, each in rulings.items() if isinstance(each, Excuse) and proposed[path].after]
+    rulings.add(at_head := [*_judge_changed(case, tip, proposed, span.forks)])
     rulings |= (restored := restorations(case, tip, rulings))
-    additions = [
-        *listed_exceptions(case, tip, landings[0].commit, corrected, "correction"),
-        *listed_exceptions(case, tip, span.head, restored, "restoration"),
-    ]
+    additions = [*listed_exceptions(case, tip, span.head, restored, "restoration")]
     for landing in landings:
-        changes = proposed if landing.commit == span.head else landing.changes(case, tip, proposed)
+        changes, changed = proposed, at_head
         if landing.commit != span.head:
+            changes = landing.changes(case, tip, proposed)
             others = {
                 path: each for path, each in changes.items() if path not in restored or each != proposed[path]
             }
-            rulings.add(map(landing.blamed, _judge_changed(case, tip, others, ())))
+            changed = [*_judge_changed(case, tip, others, ())]
+            rulings.add(map(landing.blamed, changed))
             rulings.add(landing.unfrozen(case, tip, proposed))
+        corrected = [each.path for each in changed if isinstance(each, Excuse)]
+        additions += listed_exceptions(case, tip, landing.commit, corrected, "correction")
         # A new file must be what it seems to be, and what it says of a landed Op is listed.
         findings, listed = judge_additions(case, tip, landing.commit, proposed | changes)
         findings += judge_returns(case, tip, proposed | changes)
