@@ -26,6 +26,7 @@ from tests.support import SEED_ID, completed, lines, op_id, started
 ADDENDUM = f"kitty-ops/addenda/{SEED_ID}.{op_id(5)}.jsonl"
 DATED = record_paths(SEED_ID)[1]
 CLOSED_AT = completed(SEED_ID)["completed_at"]
+TOO_LONG = "kitty-ops" + f"/{'é' * 100}" * 5
 WHY = {"reason": "CI failed", "actor": "operator"}
 
 
@@ -51,6 +52,7 @@ REFUSED = {
         f"kitty-ops/2001/01/01/{op_id(1)}.jsonl",
         "misplaced",
     ),
+    "long path": (f"mkdir -p $(dirname {TOO_LONG}) && touch {TOO_LONG}", TOO_LONG, "misplaced"),
     "twin of a record": (f"touch {RECORD.lower()}", RECORD.lower(), "name_clash"),
     "twin of a spine": ("touch kitty-ops/Op-Closures.jsonl", "kitty-ops/Op-Closures.jsonl", "name_clash"),
     "twin with a dot": (f"touch {RECORD}.", f"{RECORD}.", "name_clash"),
@@ -114,6 +116,16 @@ def test_a_tree_that_only_plumbing_makes(repo, shape):
 def test_a_file_in_place_of_the_folder_of_local_evidence(repo, path):
     repo.commit(files={path: "Notes\n"})
     assert found(since(repo)) == [(path, "misplaced", "range")]
+
+
+@pytest.mark.parametrize("name", ["GIT~1", ".git .", ".git:a", "a\\.git", ".g\u200cit", ".github", "a.git"])
+def test_a_name_at_which_a_checkout_would_stop(repo, name):
+    trail, blob = repo.git("rev-parse", "main:kitty-ops", f"main:{RECORD}").split()
+    grown = repo.git("mktree", stdin=f"{repo.git('ls-tree', trail)}\n100644 blob {blob}\t{name}\n")
+    top = repo.git("ls-tree", "main").replace(trail, grown)
+    head = repo.git("commit-tree", "-p", "main", "-m", "Add", repo.git("mktree", stdin=top))
+    stops = repo.run("git", "-c", "core.protectHFS", "read-tree", "-n", head, status=None).returncode
+    assert found(since(repo, head=head)) == [("kitty-ops", "malformed_tree", "range")] * bool(stops)
 
 
 def test_an_empty_folder_where_evidence_would_be(repo):

@@ -1,5 +1,6 @@
 """What a guarded folder may gain: plain files, each under one name that means the same everywhere."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -35,7 +36,11 @@ _OUR_FOLDER = re.compile(rf"({TRAIL_DIR}|{ADDENDA_DIR}|{SEALS_DIR})(/\d{{4}}(/\d
 _IGNORED_BY_MACOS = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
 )
+_GITS_OWN = r"(^|\\)(\.git|git~1)[. ]*($|[:\\])"
+"""Spellings of `.git`, at which a checkout stops on every system."""
 _LONGEST_NAME = 255
+_LONGEST_PATH = 1000
+"""In bytes. macOS opens none of 1,024."""
 _MOST_LEVELS = 100
 
 
@@ -75,6 +80,10 @@ def entry_problem(case: Case, commit: str, path: str) -> Finding | None:
     if not is_folder(entry) and op_id_of(path):  # Its twins are refused by their own spelling.
         other = second_place(case, commit, path)
         return Finding(path, "misplaced", f"the same file is at {other}") if other else None
+    if re.search(_GITS_OWN, _folded(name)):
+        return Finding(folder, "malformed_tree", "it has a name that git takes for .git")
+    if len(os.fsencode(path)) > _LONGEST_PATH:
+        return Finding(path, "misplaced", f"its path is longer than {_LONGEST_PATH:,} bytes")
     if finding := _name_problem(path, is_folder=is_folder(entry)):
         return finding
     meant = [each for each in _known_names(case) if _folded(each) == _folded(path)]
