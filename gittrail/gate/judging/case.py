@@ -1,7 +1,7 @@
 """What the judges share: the rules, the objects, and the shape of their answers."""
 
 from collections.abc import Collection, Iterable
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from gittrail.base.layout import LOCAL_FILES, attribute_files, folders_above
@@ -67,7 +67,7 @@ class Case:
         self.rule_files = [SETTINGS_FILE, *attribute_files(gate.roots)]
         """Outside the roots, the files that say how the trail is judged and checked out."""
         self._tree_id = cache(self._find_tree)
-        self._tree = lru_cache(_TREES_KEPT)(self._read_tree)
+        self._trees: dict[str, dict[str, Entry]] = {}
 
     def narrowed(self, paths: Collection[str]) -> "Case":
         return Case(self.workspace, self.gate, paths)
@@ -75,7 +75,7 @@ class Case:
     def within(self, lab: Repo) -> "Case":
         """For a place that has this repository's objects, and more."""
         case = Case(Workspace(lab, self.workspace.cwd), self.gate, self._only)
-        case.walks = self.walks
+        case.walks, case._trees = self.walks, self._trees
         return case
 
     def concerns(self, path: str) -> bool:
@@ -136,11 +136,14 @@ class Case:
         entry = self.entry(commit, path)
         return entry.oid if entry and is_folder(entry) else None
 
-    def _read_tree(self, oid: str) -> dict[str, Entry]:
-        """A tree that is missing is never taken for empty."""
-        entries = read_tree(self.repo, oid)
+    def _tree(self, oid: str) -> dict[str, Entry]:
+        """A tree that is missing is never taken for empty. The ones that were used last are kept."""
+        entries = self._trees.pop(oid, None) or read_tree(self.repo, oid)
         if not entries and oid != empty_tree(self.repo):
             raise missing_object_error(oid)
+        self._trees[oid] = entries
+        if len(self._trees) > _TREES_KEPT:
+            del self._trees[next(iter(self._trees))]
         return entries
 
     def entry(self, commit: str | None, path: str) -> Entry | None:
