@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from gittrail.git.objects import Entry
@@ -10,6 +11,7 @@ from gittrail.git.repo import Repo, literal
 
 RAW_DIFF = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
 _FOLDER_MODE = "040000"
+_OLDEST_FIRST = ("rev-list", "--topo-order", "--reverse")
 Graph = dict[str, list[str]]
 """Each commit with its parents; parents come before their children."""
 
@@ -38,8 +40,14 @@ class Step(NamedTuple):
 def commits_between(repo: Repo, base: str | None, heads: Sequence[str], *options: str) -> Graph:
     # No pathspec: it would simplify away the side of a merge that hides an edit.
     revisions = [*heads, *([f"^{base}"] if base else [])]
-    listing = repo.text("rev-list", "--parents", "--topo-order", "--reverse", *options, *revisions, "--")
+    listing = repo.text(*_OLDEST_FIRST, "--parents", *options, *revisions, "--")
     return {commit: parents for commit, *parents in map(str.split, listing.splitlines())}
+
+
+def comparing_patches(repo: Repo, tip: str, head: str) -> AbstractContextManager[Callable[[], str]]:
+    """The answer has a line for each commit of `head`, other than a merge, whose patch `tip` has not had."""
+    options = ("--right-only", "--cherry-pick", "--no-merges")
+    return repo.meanwhile(*_OLDEST_FIRST, *options, f"{tip}...{head}", "--")
 
 
 def first_parent_line(repo: Repo, base: str | None, head: str) -> Graph:

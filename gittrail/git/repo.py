@@ -2,14 +2,15 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from gittrail.errors import CannotCheckError, GitError
 from gittrail.git.cat_file import CatFile
 from gittrail.git.environment import LOCATION_VARIABLES, neutral_environment
-from gittrail.git.process import Finished, run_git
+from gittrail.git.process import Finished, end_git, run_git, start_git
 
 MOST_PATHSPECS = 100  # More are slow to match, and can overflow the command line.
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -85,6 +86,10 @@ class Repo:
         return (self.git_dir / "reftable").is_dir()
 
     @property
+    def is_partial_clone(self) -> bool:
+        return any((self.common_dir / "objects/pack").glob("*.promisor"))
+
+    @property
     def index_file(self) -> Path:
         return Path(self.env.get("GIT_INDEX_FILE", self.git_dir / "index"))
 
@@ -118,10 +123,24 @@ class Repo:
         return run_git(args, self.top, self.env, stdin)
 
     def run(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> bytes:
-        done = self.attempt(*args, stdin=stdin)
-        if done.returncode not in ok:
-            raise failure(done)
-        return done.stdout
+        return _output(self.attempt(*args, stdin=stdin), ok)
+
+    @contextmanager
+    def meanwhile(self, *args: str) -> Iterator[Callable[[], str]]:
+        """For a git that only reads. It works beside the caller, and is stopped if nobody asks its answer."""
+        if self.is_partial_clone:  # Its work could be to fetch files that nobody wants.
+            yield lambda: self.text(*args)
+            return
+        git = start_git(args, self.top, self.env)
+
+        def answer() -> str:
+            streams = git.communicate(b"")
+            return _decoded(_output(Finished(args, git.wait(), *streams))).rstrip("\n")
+
+        try:
+            yield answer
+        finally:
+            end_git(git)
 
     def text(self, *args: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
         return _decoded(self.run(*args, stdin=stdin, ok=ok)).rstrip("\n")
@@ -177,6 +196,12 @@ def nul_joined(items: list[str]) -> bytes:
 def failure(done: Finished) -> GitError:
     command = next(arg for arg in done.args if arg[:1].isalpha() and "=" not in arg)
     return GitError(f"git {command} failed: {_cause(done)}", hint="Mend what git reports, then try again.")
+
+
+def _output(done: Finished, ok: tuple[int, ...] = (0,)) -> bytes:
+    if done.returncode not in ok:
+        raise failure(done)
+    return done.stdout
 
 
 def _refuse_if_cloned(git_dir: Path) -> None:

@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from gittrail.base import digests
-from gittrail.errors import CannotCheckError
+from gittrail.errors import CannotCheckError, GitError
 from gittrail.git.process import run_git
+from gittrail.git.repo import Repo
 from tests.support import BIN
 
 
@@ -35,6 +36,15 @@ def test_a_missing_git_is_named(repo, monkeypatch):
     monkeypatch.setenv("PATH", str(repo.path))
     with pytest.raises(CannotCheckError, match="not found on PATH"):
         run_git(["version"], repo.path, os.environ)
+
+
+@pytest.mark.usefixtures("either_way")
+def test_a_git_that_works_meanwhile_fails_only_if_it_is_asked(repo):
+    ours = Repo.discover(repo.path)
+    with ours.meanwhile("rev-list", "nowhere"), ours.meanwhile("rev-parse", "HEAD") as answer:
+        assert answer() == repo.git("rev-parse", "HEAD").strip()
+    with ours.meanwhile("rev-list", "nowhere") as answer, pytest.raises(GitError, match="nowhere"):
+        answer()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It needs a POSIX shell.")

@@ -162,13 +162,14 @@ def test_a_rebase_that_follows_a_rename_into_the_trail(repo):
     assert repo.read(path_of(1)) == FORGED
 
 
-def test_a_rebase_that_leaves_out_the_mending_commit(repo):
+@pytest.mark.parametrize("kind", ["whole", "partial"])
+def test_a_rebase_that_leaves_out_the_mending_commit(repo, kind, tmp_path):
     on_main(repo, record(1))
     for branch in ("main", "topic"):
         repo.git("switch", "-q", branch)
         repo.commit(files={path_of(1): FORGED, f"{branch}.py": ""})
         repo.commit(files=record(1))
-    assert found(since(repo)) == LANDING
+    assert found(since(repo.as_kind(kind, tmp_path / "clone"))) == LANDING
     repo.git("rebase", "-q", "main")
     assert repo.read(path_of(1)) == FORGED
 

@@ -14,7 +14,7 @@ from gittrail.gate.judging.hazards import (
     lost_in_a_rebase,
     renames_into_the_trail,
 )
-from gittrail.git.history import Change, Graph, Step, commits_between
+from gittrail.git.history import Change, Graph, Step, comparing_patches
 from gittrail.git.objects import Entry, object_ids
 from gittrail.git.scratch import Scratch
 
@@ -86,17 +86,18 @@ def rebased(
     The findings are for what no trial can settle.
     """
     picks = picked(graph)
-    steps = case.steps(picks, everywhere=True)
     new = picks
-    if len(picks) > 1 and any(_hangs_on_each_commit(case, tip, *each) for each in sorted(steps.items())):
-        new = commits_between(lab, None, [f"{tip}...{head}"], "--right-only", "--cherry-pick", "--no-merges")
+    with comparing_patches(lab, tip, head) as unrepeated:  # In a long range, as slow as finding the steps.
+        steps = case.steps(picks, everywhere=True)
+        if len(picks) > 1 and any(_hangs_on_each_commit(case, tip, *each) for each in sorted(steps.items())):
+            new = {commit: picks[commit] for commit in unrepeated().split()}
     repeated = {commit: parents for commit, parents in picks.items() if commit not in new}
     is_smooth = not repeated and all(_is_in_place(case, tip, head, *each) for each in sorted(steps.items()))
     only_adds = not any(step.alters for path in filter(case.guards, steps) for step in steps[path])
     landings = [] if is_smooth and only_adds else [_replayed(case, lab, tip, picks)]
     lost = [] if is_smooth else [*lost_in_a_rebase(case, tip, picks, repeated, steps)]
     if repeated:
-        landings.append(_replayed(case, lab, tip, {each: picks[each] for each in new}))
+        landings.append(_replayed(case, lab, tip, new))
     if picks != graph and forks != (tip,):  # What merge commits edit is in no step.
         lost += lost_in_a_merge(case, tip, head, forks)
     # Several bases are merged into one first, and each may give a part of the likeness.

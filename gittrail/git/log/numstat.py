@@ -33,10 +33,6 @@ class EditedLine(NamedTuple):
     added: bool
 
 
-def is_partial_clone(repo: Repo) -> bool:
-    return any((repo.common_dir / "objects/pack").glob("*.promisor"))
-
-
 def list_commits(repo: Repo, *revisions: str, missing_ok: bool = False) -> list[str] | None:
     """Those that are not merges, none before its parent; None if git cannot read the revisions."""
     options = ("--no-merges", "--topo-order", "--reverse", *(["--ignore-missing"] if missing_ok else []))

@@ -6,7 +6,6 @@ from typing import TypedDict
 from gittrail.base.layout import OWN_DIRS
 from gittrail.errors import GitError
 from gittrail.git.log.filelog import changed_files
-from gittrail.git.log.numstat import is_partial_clone
 from gittrail.git.refs import find_commit
 from gittrail.insight.attribution.shares import LineCounts, line_shares
 from gittrail.insight.reports.request import ReportRequest
@@ -41,7 +40,7 @@ def count_lines(workspace: Workspace, request: ReportRequest, change: str | None
 
 def _is_quick(workspace: Workspace, head: str) -> bool:
     repo, commit = workspace.repo, find_commit(workspace.repo, head)
-    if not commit or is_partial_clone(repo):
+    if not commit or repo.is_partial_clone:
         return False
     if any(islice(TrailReader(workspace, commit).ids(), MOST_OPS_UNASKED, None)):
         return False

@@ -10,7 +10,7 @@ from gittrail.base.jsonl import parse_line
 from gittrail.base.layout import OWN_DIRS
 from gittrail.base.shapes import fitted
 from gittrail.errors import WriteFailedError
-from gittrail.git.log.numstat import FileStat, commit_stats, is_partial_clone, latest_work
+from gittrail.git.log.numstat import FileStat, commit_stats, latest_work
 from gittrail.ledger.engine.facts import FileCount, UsualSizes
 from gittrail.ledger.engine.sizes import size_of, usual_among
 from gittrail.trail.workspace import Workspace
@@ -57,7 +57,7 @@ def usual_sizes(workspace: Workspace, tip: str, kind: str, *, hurry: bool = Fals
 
 def measure(workspace: Workspace, commits: list[str]) -> dict[str, float | None]:
     """The size of each commit. A partial clone measures none, since git would fetch every old file."""
-    if is_partial_clone(workspace.repo):
+    if workspace.repo.is_partial_clone:
         return {}
     stats = commit_stats(workspace.repo, commits, OWN_DIRS, quickly=True)
     return dict.fromkeys(commits) | {commit.oid: size_of(file_counts(commit.files)) for commit in stats}
