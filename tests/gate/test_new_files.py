@@ -251,6 +251,15 @@ def test_an_amendment_is_listed_and_no_date_pins_it(repo, version):
     assert sorted(kinds) == [("amendment", "done", "abandoned")] * 2 + [("link", "done", "abandoned")]
 
 
+def test_a_flood_of_sweeps_is_counted_and_hides_no_amendment(repo):
+    swept = range(100, 160)
+    on_main(repo, {path_of(number): lines(started(op_id(number))) for number in swept})
+    repo.commit(files={SPINE: rows(*swept), ADDENDUM: lines(amendment())})
+    printed = [line for line in repo.cli("gate").stdout.splitlines() if line.startswith("amended:")]
+    assert SEED_ID in printed[0] and printed[50:] == ["amended: 11 more: --json lists all"]
+    assert len(repo.json("gate")["amendments"]) == 61
+
+
 def test_amendments_made_on_two_branches_both_pass(repo):
     other = ADDENDUM.replace(op_id(5), op_id(4))
     diverge(repo, {ADDENDUM: lines(amendment())}, {other: lines(amendment(2026, "abandoned"))})
