@@ -1,6 +1,6 @@
 """An Op commit in every situation that a checkout can be in."""
 
-import git
+import pygit2
 import pytest
 
 from tests.support import KIND, record_path
@@ -45,17 +45,17 @@ def test_the_users_work_stays_as_it_is(repo):
     assert user_work(repo) == work and repo.git("stash", "list") == ""
 
 
-@pytest.mark.skipif(KIND in ("sha256", "reftable"), reason="GitPython cannot read this kind of repository")
+@pytest.mark.skipif(KIND in ("sha256", "reftable"), reason="pygit2 cannot read this kind of repository")
 def test_another_reader_sees_a_commit_of_the_record_alone(repo):
     before = repo.head()
     op = repo.open("Fix it", "--profile", "implementer", "--action", "implement")
     sha = repo.close(op)["commit"]["sha"]
-    with git.Repo(repo.path) as independent:
-        commit = independent.head.commit
-        assert (commit.hexsha, [parent.hexsha for parent in commit.parents]) == (sha, [before])
-        assert commit.message == f"op(implementer): implement [{op[:8]}]\n\nOp-Id: {op}\n"
-        assert list(commit.stats.files) == [record_path(op)]
-        assert commit.tree[record_path(op)].data_stream.read().decode() == repo.read(record_path(op))
+    independent = pygit2.Repository(repo.path)
+    commit = independent.head.peel(pygit2.Commit)
+    assert (str(commit.id), [*map(str, commit.parent_ids)]) == (sha, [before])
+    assert commit.message == f"op(implementer): implement [{op[:8]}]\n\nOp-Id: {op}\n"
+    assert [delta.new_file.path for delta in independent.diff(before, sha).deltas] == [record_path(op)]
+    assert commit.tree[record_path(op)].data.decode() == repo.read(record_path(op))
     assert "op(implementer)" in repo.git("reflog", "-1", "HEAD")
 
 
