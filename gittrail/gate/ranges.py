@@ -7,7 +7,7 @@ from gittrail.gate.judging.case import Case, Finding
 from gittrail.gate.judging.past import judge_past
 from gittrail.gate.judging.promise import judge_change, proposed_changes
 from gittrail.gate.judging.rule_changes import judge_rules, judge_succession
-from gittrail.gate.judging.trial import prepare_trial, tried
+from gittrail.gate.judging.trial import begun_trial
 from gittrail.gate.settings import settings_to_judge_by
 from gittrail.gate.spans import Span, history, primary_update, whole_graph
 from gittrail.gate.verdict import Checked, Verdict, short
@@ -53,10 +53,10 @@ def _asked_about(repo: Repo, span: Span, unlanded: Graph) -> Graph:
 
 
 def _check_change(case: Case, span: Span, graph: Graph) -> Verdict:
-    prepare_trial(case, span, graph)
-    proposed = proposed_changes(case, span)
-    damaged = list(damaged_records(case, proposed))
-    with tried(case, span, graph) as trial:
+    with begun_trial(case, span, graph) as finished:
+        proposed = proposed_changes(case, span)
+        damaged = list(damaged_records(case, proposed))
+        trial = finished()
         rulings, additions = judge_change(trial.case, span, graph, proposed, trial.landings)
         rulings.add(damaged)
         rulings.add(judge_rules(trial.case, span, graph, trial.landings))

@@ -1,6 +1,6 @@
 """The commits that the primary could come to stand at, if a head were landed on it."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from gittrail.gate.judging.hazards import (
     lost_in_a_rebase,
     renames_into_the_trail,
 )
-from gittrail.git.history import Change, Graph, Step, comparing_patches
+from gittrail.git.history import Change, Graph, Step
 from gittrail.git.objects import Entry, object_ids
 from gittrail.git.scratch import Scratch
 
@@ -78,7 +78,13 @@ def picked(graph: Graph) -> Graph:
 
 
 def rebased(
-    case: Case, lab: Scratch, tip: str, head: str, forks: Sequence[str], graph: Graph
+    case: Case,
+    lab: Scratch,
+    tip: str,
+    head: str,
+    forks: Sequence[str],
+    graph: Graph,
+    unrepeated: Callable[[], str],
 ) -> tuple[list[LandedTip], Iterator[Finding]]:
     """A rebase leaves out merge commits, and some leave out a commit whose patch the primary has had.
 
@@ -86,11 +92,10 @@ def rebased(
     The findings are for what no trial can settle.
     """
     picks = picked(graph)
+    steps = case.steps(picks, everywhere=True)
     new = picks
-    with comparing_patches(lab, tip, head) as unrepeated:  # In a long range, as slow as finding the steps.
-        steps = case.steps(picks, everywhere=True)
-        if len(picks) > 1 and any(_hangs_on_each_commit(case, tip, *each) for each in sorted(steps.items())):
-            new = {commit: picks[commit] for commit in unrepeated().split()}
+    if len(picks) > 1 and any(_hangs_on_each_commit(case, tip, *each) for each in sorted(steps.items())):
+        new = {commit: picks[commit] for commit in unrepeated().split()}
     repeated = {commit: parents for commit, parents in picks.items() if commit not in new}
     is_smooth = not repeated and all(_is_in_place(case, tip, head, *each) for each in sorted(steps.items()))
     only_adds = not any(step.alters for path in filter(case.guards, steps) for step in steps[path])

@@ -1,6 +1,7 @@
 """What a change may do to the gate's own settings."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 
 from gittrail.base.layout import SIGNERS_FILE
 from gittrail.config.gate import GateSettings
@@ -8,7 +9,7 @@ from gittrail.config.settings import SETTINGS_FILE, ParsedSettings
 from gittrail.gate.judging.case import Case, Excuse, Finding, Ruling
 from gittrail.gate.judging.landings import LandedTip, squashed
 from gittrail.gate.judging.past import damage_at
-from gittrail.gate.judging.trial import tried
+from gittrail.gate.judging.trial import begun_trial
 from gittrail.gate.spans import Span
 from gittrail.gate.spines.growth import extends
 from gittrail.git.history import Graph, commits_between, steps_by_path
@@ -80,7 +81,10 @@ def _trouble_with_history(
     """However they land, new rules must find no damage in history, which a later change could undo."""
     if _only_adds_corrections(old, new):
         return None
-    with tried(Case(case.workspace, new), span, graph) as trial, scratch(trial.case.repo) as lab:
+    with ExitStack() as stack:
+        finished = stack.enter_context(begun_trial(Case(case.workspace, new), span, graph))
+        trial = finished()
+        lab = stack.enter_context(scratch(trial.case.repo))
 
         def damaged(gate: GateSettings, commit: str) -> set[tuple[str, bool]]:
             found = damage_at(Case(case.workspace, gate).within(lab), commit)
