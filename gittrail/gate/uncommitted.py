@@ -93,7 +93,8 @@ def _is_plain(
     """A new record or seal, what a merge brings as it is, and more rows on a spine need no judge."""
     step = steps[path]
     if not freeze_point(gate, path):
-        return not path.endswith((ATTRIBUTES_FILE, SETTINGS_FILE)) or step.after in step.before
+        sets_rules = path.endswith(ATTRIBUTES_FILE) or is_within(path, SETTINGS_FILE)
+        return not sets_rules or step.after in step.before
     if is_spine(gate, path):
         return _only_grows(repo, path, step, contents)
     if any(step.before) or not step.after:

@@ -45,6 +45,11 @@ REFUSED = {
     "linked record": (f"ln -s ../README.md {path_of(1)}", path_of(1), "not_a_file"),
     "folder for a file": (f"mkdir -p {ADDENDUM} && touch {ADDENDUM}/a", ADDENDUM, "misplaced"),
     "folder for a local file": (f"mkdir {OPS_INDEX} && touch {OPS_INDEX}/a", OPS_INDEX, "misplaced"),
+    "folder for the settings": (
+        "mkdir .gittrail.toml && touch .gittrail.toml/a",
+        ".gittrail.toml",
+        "misplaced",
+    ),
     "file for a folder": ("touch kitty-ops/addenda", "kitty-ops/addenda", "misplaced"),
     "two places": (f"mkdir -p $(dirname {DATED}) && cp {RECORD} {DATED}", DATED, "misplaced"),
     "wrong day": (

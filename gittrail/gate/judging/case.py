@@ -152,7 +152,7 @@ class Case:
 
     def read(self, entry: Entry | None) -> bytes:
         """An object that is missing is never taken for empty."""
-        if entry is None or entry.mode == SUBMODULE_MODE:
+        if entry is None or entry.mode == SUBMODULE_MODE or is_folder(entry):
             return b""
         blob = read_blob(self.repo, entry.oid, MAX_SPINE_BYTES)
         if blob is None:

@@ -18,6 +18,7 @@ from gittrail.base.layout import (
     is_within,
     op_id_of,
 )
+from gittrail.config.settings import SETTINGS_FILE
 from gittrail.gate.judging.case import Case, Finding, is_folder
 from gittrail.gate.settings import missing_object_error
 from gittrail.git.history import Graph
@@ -95,7 +96,7 @@ def entry_problem(case: Case, commit: str, path: str) -> Finding | None:
 def _name_problem(path: str, *, is_folder: bool) -> Finding | None:
     """What is wrong with a path that readers would take for one of theirs."""
     meant = re.sub("[0-9a-z]{26}", lambda ulid: ulid[0].upper(), _folded(path))
-    is_our_file = bool(op_id_of(meant)) or meant in SPINES or meant in LOCAL_FILES
+    is_our_file = bool(op_id_of(meant)) or meant in (*SPINES, *LOCAL_FILES, SETTINGS_FILE)
     if is_our_file or _OUR_FOLDER.fullmatch(meant):
         if meant != path:
             return Finding(path, "name_clash", meant)
