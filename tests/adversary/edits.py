@@ -163,6 +163,8 @@ class Editor:
             _line(about={"invocation_id": op})[:-2] + b", " + self.closure(other, "abandoned")[1:],
             b"junk\n",
         ]
+        own = b"".join(file.content for path, file in sorted(files.items()) if op in path)
+        rows += [line + b"\n" for line in own.splitlines() if b"completed_at" in line]
         self._add_row(files, self.random.choice(rows))
 
     def add_a_sly_addendum(self, files):

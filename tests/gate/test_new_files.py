@@ -278,6 +278,12 @@ def test_a_late_close_is_listed(repo, path, kind):
     assert listed(since(repo)) == [(op_id(1), kind, None, "abandoned")]
 
 
+def test_a_row_that_only_repeats_a_close_is_listed(repo):
+    repo.commit(files={SPINE: SEED.splitlines(keepends=True)[1]})
+    assert SPINE in repo.json("op", "show", SEED_ID, "--ref", "HEAD")["files"]
+    assert listed(since(repo)) == [(SEED_ID, "other", "done", "done")]
+
+
 def test_an_op_that_arrives_with_its_amendment_is_not_listed(repo):
     repo.commit(files=record(1))
     repo.cli("op", "amend", op_id(1), "--reason", "Late")

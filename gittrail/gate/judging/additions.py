@@ -158,11 +158,13 @@ def _said(case: Case, change: Change, old: Op, new: Op) -> list[tuple[AdditionKi
         if closure.path == path
     ]
     if part is new:
-        return said[sum(closure.path == path for closure in old.closures) :]
-    said += [("link", link, None) for link in (*part.artifacts, *part.commits)]
-    said += [("erasure", erasure.get("reason"), erasure.get("actor")) for erasure in part.erasures]
-    said += [("other", f"checks: {part.checked['checks']}", None)] if part.checked else []
-    return said or [("other", None, None)]
+        said = said[sum(closure.path == path for closure in old.closures) :]
+    else:
+        said += [("link", link, None) for link in (*part.artifacts, *part.commits)]
+        said += [("erasure", erasure.get("reason"), erasure.get("actor")) for erasure in part.erasures]
+        said += [("other", f"checks: {part.checked['checks']}", None)] if part.checked else []
+    # Even a line that readers pass over can show, as one more file of the Op.
+    return said or ([] if old.to_json() == new.to_json() else [("other", None, None)])
 
 
 def _read_alone(path: str, content: bytes, record: str = "") -> Op:
