@@ -35,6 +35,11 @@ def _line(**event):
     return f"{json.dumps(event)}\n".encode()
 
 
+def _closing_lines(files, op):
+    own = b"".join(file.content for path, file in sorted(files.items()) if op in path)
+    return [line for line in own.splitlines() if b"completed_at" in line]
+
+
 class Editor:
     def __init__(self, random):
         self.random, self.numbers = random, count(1)
@@ -105,8 +110,7 @@ class Editor:
 
     def amend(self, files):
         op = self.some_op(files)
-        own = b"".join(file.content for path, file in sorted(files.items()) if op in path)
-        times = [json.loads(line).get("completed_at") for line in own.splitlines() if b"completed_at" in line]
+        times = [json.loads(line).get("completed_at") for line in _closing_lines(files, op)]
         why = {"reason": "It worked", "actor": "operator"}
         details = (
             {"v": 2, "amendment": {**why, "supersedes": times[-1]}} if times else {"v": 1, "amendment": why}
@@ -162,9 +166,8 @@ class Editor:
             self.closure(op, "done"),
             _line(about={"invocation_id": op})[:-2] + b", " + self.closure(other, "abandoned")[1:],
             b"junk\n",
+            *(line + b"\n" for line in _closing_lines(files, op)),
         ]
-        own = b"".join(file.content for path, file in sorted(files.items()) if op in path)
-        rows += [line + b"\n" for line in own.splitlines() if b"completed_at" in line]
         self._add_row(files, self.random.choice(rows))
 
     def add_a_sly_addendum(self, files):
